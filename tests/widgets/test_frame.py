@@ -1,12 +1,14 @@
 """The frame, through a view that needs no model."""
 
 import os
+import platform
 import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +18,7 @@ from lab.progress import silent
 from widgets.frame.latest import remember
 from widgets.frame.packing import from_json, to_json
 from widgets.frame.picker import picker_answers
+from widgets.frame.runners import ThreadRunner
 from widgets.frame.settings import Settings, setting
 from widgets.frame.shelf import Shelf, version_of
 from widgets.frame.view import View
@@ -58,6 +61,34 @@ def test_a_newer_request_overtakes_slow_work():
     view.update(text="quick")
     view.wait(30)
     assert view.data["text"] == "quick"
+
+
+def test_nothing_is_sent_once_python_is_ending(monkeypatch):
+    view, sent = Echo(), []
+    monkeypatch.setattr(view.comm, "send", lambda **message: sent.append(message))
+    view.update(count=2)
+    assert len(sent) == 1
+    monkeypatch.setattr("widgets.frame.view.exiting", ending := threading.Event())
+    ending.set()
+    view.update(count=3)
+    assert len(sent) == 1
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="It is about glibc's allocator")
+def test_freed_memory_is_given_back_after_work():
+    process, kept, during = psutil.Process(), [], []
+
+    def leave_holes():
+        blocks = [np.ones(8000) for _ in range(2000)]  # 128 MB, each too small to be mapped alone
+        kept.extend(blocks[49::50])
+        during.extend([threading.current_thread(), process.memory_info().rss])
+        has_run.set()
+
+    has_run = threading.Event()
+    ThreadRunner().submit(leave_holes, "picture")
+    assert has_run.wait(30)
+    during[0].join(30)
+    assert during[1] - process.memory_info().rss > 90 * 10**6
 
 
 def test_stop_goes_back_to_the_picture_on_the_screen():

@@ -1,6 +1,8 @@
 """Where a view's work runs: off the interface's thread, or inline for scripts and tests."""
 
 import atexit
+import ctypes
+import sys
 import threading
 from collections.abc import Callable
 from typing import Protocol
@@ -18,6 +20,12 @@ def _stop_all_work() -> None:
     for thread in threading.enumerate():
         if thread.name == _THREAD_NAME:
             thread.join(timeout=15)
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what tensors have freed, and more of it the more their shapes vary."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Runner(Protocol):
@@ -50,8 +58,10 @@ class ThreadRunner:
                 job = self._waiting.pop(lane, None)
                 if job is None:
                     self._running.discard(lane)
-                    return
+                    break
             job()
+        if not self._running:
+            _give_back_memory()
 
 
 class InlineRunner:

@@ -18,7 +18,7 @@ from widgets.frame.export import saved_page
 from widgets.frame.packing import pack
 from widgets.frame.questions import Answer, Questions
 from widgets.frame.reporting import plain_sentence, throttled
-from widgets.frame.runners import Runner, ThreadRunner
+from widgets.frame.runners import Runner, ThreadRunner, exiting
 from widgets.frame.settings import Settings
 from widgets.frame.shelf import Shelf, downloads_needed, public_choices
 from widgets.frame.touring import add_to_tour, own_tours
@@ -245,6 +245,10 @@ class View(anywidget.AnyWidget, Generic[S]):
 
     def set_state(self, sync_data: Any) -> None:
         """The browser changes nothing directly: it sends messages, which are checked."""
+
+    def _send(self, *message: Any, **options: Any) -> None:
+        if not exiting.is_set():  # by then zmq has closed, and would print tracebacks
+            super()._send(*message, **options)
 
     def _receive(self, _: object, message: Mapping[str, Any], buffers: list[memoryview]) -> None:
         kind = message.get("type")
