@@ -4,6 +4,7 @@ import sys
 import uuid
 from contextlib import suppress
 from contextvars import ContextVar
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,17 @@ class Kernels(AsyncMappingKernelManager):
     def remove_kernel(self, kernel_id: str) -> Any:
         self.owners.pop(kernel_id, None)
         return super().remove_kernel(kernel_id)
+
+    def hold(self, kernel_id: str) -> None:
+        """A kernel with no connection is culled some minutes after this, or its last message."""
+        kernel: Any = self.get_kernel(kernel_id)
+        kernel.last_activity = datetime.now(UTC)
+
+    def notify_disconnect(self, kernel_id: str) -> None:
+        """Or a page that was only being read would lose its kernel in any short gap."""
+        super().notify_disconnect(kernel_id)  # type: ignore[no-untyped-call]
+        if kernel_id in self:
+            self.hold(kernel_id)
 
     def end_swollen(self) -> None:
         """Its page then offers a reload, as after any kernel's death."""

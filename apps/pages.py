@@ -8,12 +8,11 @@ import jinja2
 import segno
 import tornado.web
 from jupyter_server.auth.decorator import allow_unauthenticated
-from jupyter_server.base.handlers import JupyterHandler
-from voila.shutdown_kernel_handler import VoilaShutdownKernelHandler
+from jupyter_server.base.handlers import APIHandler, JupyterHandler
 from voila.tornado.handler import TornadoVoilaHandler
 
 from apps.catalogue import APPS, FOLDER
-from apps.kernels import arriving
+from apps.kernels import Kernels, arriving
 from lab.errors import LabError, quoted
 from lab.visitors import NotForVisitors
 from widgets.frame import assets
@@ -26,6 +25,10 @@ from widgets.tour.view import Tour
 
 TEMPLATES = FOLDER / "templates"
 _PAGES = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
+ERRORS = jinja2.Environment(
+    loader=jinja2.FunctionLoader(lambda _: "{{ status_code }}: {{ status_message }}"),
+    autoescape=True,
+)
 
 
 class _Page(JupyterHandler):
@@ -126,7 +129,7 @@ def _opening(view: Any) -> str:
         view.close()
 
 
-class Shutdown(VoilaShutdownKernelHandler):  # type: ignore[misc]
+class _KernelAction(APIHandler):
     def check_xsrf_cookie(self) -> None:
         """A closing tab sends no such token. It must still be logged in and own the kernel."""
 
@@ -134,4 +137,18 @@ class Shutdown(VoilaShutdownKernelHandler):  # type: ignore[misc]
     async def post(self, kernel_id: str) -> None:
         if not self.authorizer.is_authorized(self, self.current_user, "write", "kernels"):
             raise tornado.web.HTTPError(403)
-        await super().post(kernel_id)
+        await self.act(self.settings["kernel_manager"], kernel_id)
+        self.set_status(204)
+
+    async def act(self, kernels: Kernels, kernel_id: str) -> None:
+        raise NotImplementedError
+
+
+class Hold(_KernelAction):
+    async def act(self, kernels: Kernels, kernel_id: str) -> None:
+        kernels.hold(kernel_id)
+
+
+class Shutdown(_KernelAction):
+    async def act(self, kernels: Kernels, kernel_id: str) -> None:
+        await kernels.shutdown_kernel(kernel_id)  # type: ignore[no-untyped-call]

@@ -53,6 +53,11 @@ class _Server(Voila):  # type: ignore[misc]
     greeting: str
     own_link: str
 
+    def init_settings(self) -> dict[str, Any]:
+        # Jupyter's and Voila's error pages need files and routes that this server leaves out.
+        errors = {"jinja2_env": pages.ERRORS, "voila_jinja2_env": pages.ERRORS}
+        return {**super().init_settings(), **errors}
+
     def init_handlers(self) -> list[Any]:
         base, is_shared = self.base_url, self.tornado_settings["classroom"] is not None
         wanted = tuple(base + route for route in _WANTED_ROUTES)
@@ -72,6 +77,7 @@ class _Server(Voila):  # type: ignore[misc]
             ("tours/([^/]+)", pages.TourPage, rendering),
             (r"(plotly\.min\.js)", tornado.web.StaticFileHandler, {"path": plotly_folder}),
             ("voila/api/shutdown/(?P<kernel_id>.*)", pages.Shutdown),
+            ("voila/api/hold/(?P<kernel_id>.*)", pages.Hold),
             channels,
             *[("join", pages.Join)] * is_shared,
         ]
@@ -131,6 +137,7 @@ def serve(
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("GOMP_SPINCOUNT", "2000")  # enough to bridge two steps of a layer
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's products here are small
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")  # or each thread's heap keeps its own leftovers
     logging.getLogger("tornado").setLevel(logging.ERROR)
     with classroom() if share else nullcontext() as room:
         largest = 2 * visitors.UPLOAD_BYTES if share else 2**28

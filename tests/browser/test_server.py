@@ -5,11 +5,102 @@ from playwright.sync_api import expect
 
 from tests import hosts
 
+MISHAPS = {
+    "Jupyter's look for the model is late": """{
+      const wait = setTimeout;
+      window.setTimeout = (then, ms, ...rest) => wait(then, ms === 100 ? 3000 : ms, ...rest);
+    }""",
+    "anywidget stalls as it loads": """{
+      const create = URL.createObjectURL;
+      URL.createObjectURL = (blob) => {
+        const until = Date.now() + (new Error().stack.includes("anywidget") ? 2500 : 0);
+        while (Date.now() < until);
+        return create(blob);
+      };
+    }""",
+    "the page arrives in pieces": """{
+      const [find, pieces] = [document.getElementById.bind(document), ["", '{"model_']];
+      const piece = () => pieces.length && { text: pieces.shift() };
+      Object.defineProperty(document, "readyState", { get: () => "loading", configurable: true });
+      document.getElementById = (id) => {
+        if (!pieces.length) Promise.resolve().then(() => delete document.readyState);
+        return (id === "lab-widget" && piece()) || find(id);
+      };
+    }""",
+}
 
-def test_leaving_an_app_ends_its_kernel(open_app, page, home):
-    open_app("vectors").get_by_text("Measured now").wait_for()
-    kernel = hosts.kernel_of(page)
-    address = hosts.app_address(home, f"api/kernels/{kernel}")
+
+@pytest.fixture
+def slow_network(page):
+    """The requests for Voila's script, which wait until they are let through."""
+    waiting = []
+    page.route("**/voila/static/voila*.js", lambda route: waiting.append(route))
+    return waiting
+
+
+def open_unjoined(page, home):
+    page.goto(hosts.app_address(home, "evidence"), wait_until="commit")
+    page.locator("#lab-widget").wait_for(state="attached")
+    expect(page.locator("footer .lab-work")).to_contain_text("Starting Python")
+    return hosts.app_address(home, f"api/kernels/{hosts.kernel_of(page)}")
+
+
+@pytest.mark.slow
+def test_a_page_that_loads_slowly_holds_its_kernel_and_joins_it(page, home, slow_network):
+    address = open_unjoined(page, home)
+    heard = []
+    for _ in range(2):
+        with page.expect_response("**/hold/*"):
+            pass
+        heard.append(page.request.get(address).json()["last_activity"])
+    assert heard[0] < heard[1]
+    assert int(page.locator(".lab-clock").text_content().removesuffix(" s")) >= 4
+    slow_network.pop().continue_()
+    assert hosts.saved(hosts.settle(page.locator(".lab-view")), "Interactive page")
+    expect(page.locator("footer .lab-work")).to_be_hidden()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_a_page_joins_its_kernel_on_a_slow_device(page, home, mishap):
+    page.add_init_script(MISHAPS[mishap])
+    page.goto(hosts.app_address(home, "evidence"))
+    assert hosts.saved(hosts.settle(page.locator(".lab-view")), "Interactive page")
+    assert page.crashes == []
+
+
+@pytest.mark.slow
+def test_a_page_says_that_its_kernel_went_before_it_joined(page, home, slow_network):
+    address = open_unjoined(page, home)
+    page.request.post(address.replace("api/kernels", "voila/api/shutdown"))
+    expect(page.get_by_role("alert")).to_contain_text("did not start", timeout=30_000)
+    expect(page.get_by_role("button", name="Reload")).to_be_visible()
+    expect(page.locator("footer .lab-work")).to_be_hidden()
+
+
+@pytest.mark.slow
+def test_a_page_says_that_its_cell_failed(page, lab_home, tmp_path):
+    (startup := tmp_path / "profile_default" / "startup").mkdir(parents=True)
+    (startup / "spoil.py").write_text("import sys; sys.modules['widgets'] = None")
+    with hosts.apps_server(IPYTHONDIR=str(tmp_path)) as home:
+        page.goto(hosts.app_address(home, "evidence"))
+        expect(page.get_by_role("alert")).to_contain_text("did not start", timeout=30_000)
+
+
+@pytest.mark.parametrize("path", ["api/kernels/gone/channels", "voila/static/absent.js", "absent"])
+def test_what_is_absent_gets_a_plain_error(page, home, path):
+    answer = page.request.get(hosts.app_address(home, path))
+    assert answer.status in (403, 404) and f"{answer.status}: {answer.status_text}" in answer.text()
+
+
+@pytest.mark.parametrize("has_joined", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_leaving_an_app_ends_its_kernel(open_app, page, home, has_joined, request):
+    if has_joined:
+        open_app("vectors").get_by_text("Measured now").wait_for()
+    else:
+        request.getfixturevalue("slow_network")
+        open_unjoined(page, home)
+    address = hosts.app_address(home, f"api/kernels/{hosts.kernel_of(page)}")
     assert page.request.get(address).status == 200
     page.get_by_role("link", name="All apps").click()
     deadline = time.monotonic() + 30

@@ -26,8 +26,12 @@ export class Kernel {
   /** Jupyter restarts a kernel that dies, but the view is not in the new one. */
   checkOnKernel() {
     const { status, connectionStatus } = this.process;
-    const lost = this.lost === "ended" || /dead|restarting/.test(status) ? "ended" : connectionStatus === "connected" ? null : "unreachable";
-    if (lost === (this.lost ?? null)) return;
+    const hasEnded = this.lost === "ended" || /dead|restarting/.test(status);
+    this.lose(hasEnded ? "ended" : connectionStatus === "connected" ? null : "unreachable");
+  }
+
+  lose(lost) {
+    if (lost === this.lost) return;
     this.lost = lost;
     this.changed();
   }
@@ -36,6 +40,7 @@ export class Kernel {
   attach(model) {
     const waiting = this.model?.queue ?? [];
     this.model = model;
+    this.lost = null;
     for (const [events, listener] of Object.entries(this.listeners)) model.on(events, listener);
     this.process = model.widget_manager?.kernel;
     this.process?.statusChanged.connect(this.checkOnKernel, this);

@@ -8,8 +8,14 @@ import { el, replace } from "./dom.js";
 import { Kernel } from "./kernel.js";
 import { count } from "./numbers.js";
 import { saveMenu } from "./save.js";
+import { liveModel } from "./starting.js";
+import { WorkLine } from "./work.js";
 
-const QUICK_MS = 400; // work that ends sooner shows no progress bar, which would only flicker
+const LOSSES = {
+  ended: "This page's Python has stopped.",
+  unreachable: "The server does not answer. Trying again…",
+  unstarted: "Python did not start. The server's terminal may say why.",
+};
 const DARK_SCHEME = matchMedia("(prefers-color-scheme: dark)");
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
@@ -131,10 +137,7 @@ class Page {
     this.wordLine = el("span", { class: "lab-words lab-urgent" });
     this.largerButton = button("", () => this.set({ model: this.larger[0] }), { title: "This is a small model that comes with the package" });
     this.largerButton.className = "lab-larger";
-    this.doing = el("span", { role: "status" });
-    this.bar = el("progress", { "aria-label": "Progress" });
-    const stop = button("Stop", () => this.kernel.tell("stop"));
-    this.work = el("span", { class: "lab-work lab-unsaved", hidden: true }, this.doing, this.bar, stop);
+    this.work = new WorkLine(() => this.kernel.tell("stop"));
     this.controls = el("div", { class: "lab-controls" });
     this.body = el("div", { class: "lab-body" });
     this.tipBox = el("div", { class: "lab-tip lab-unsaved", hidden: true });
@@ -158,7 +161,7 @@ class Page {
         el("div", { class: "lab-lines" }, this.noticeLine, this.errorLine)),
       this.controls,
       this.body,
-      el("footer", {}, this.sourceLine, this.creditLine, this.wordLine, this.work),
+      el("footer", {}, this.sourceLine, this.creditLine, this.wordLine, this.work.root),
       this.tipBox,
     );
     host.append(this.root);
@@ -218,7 +221,7 @@ class Page {
     this.errorLine.hidden = !error;
     replace(this.errorLine, error);
     const doing = this.kernel.model.queue ? "Starting Python" : status.doing;
-    this.showWork(doing, status.share);
+    this.work.show(this.kernel.lost ? null : doing, status.share);
 
     const devices = [...new Set((this.data?.models ?? []).map(({ device }) => device))].join(" and ");
     const how = status.recorded ? "Recorded by “make openings”" : this.live ? "Measured now" : "Saved page, measured";
@@ -234,25 +237,14 @@ class Page {
   }
 
   wayBack(lost) {
-    const what = lost === "ended" ? "This page's Python has stopped." : "The server does not answer. Trying again…";
-    if (!this.address) return lost === "ended" ? "The kernel has stopped: run the notebook's cells again." : what;
-    return [what, this.reloadButton];
-  }
-
-  showWork(doing, share) {
-    if (doing) this.workTimer ??= setTimeout(() => { this.work.hidden = false; }, QUICK_MS);
-    else {
-      clearTimeout(this.workTimer);
-      [this.workTimer, this.work.hidden] = [null, true];
-    }
-    this.doing.textContent = doing ?? "";
-    if (share == null) this.bar.removeAttribute("value");
-    else this.bar.value = share;
+    if (this.address) return [LOSSES[lost], this.reloadButton];
+    return lost === "ended" ? "The kernel has stopped: run the notebook's cells again." : LOSSES[lost];
   }
 
   close() {
     this.view.close?.();
     this.kernel.close();
+    this.work.show(null);
     this.resizes.disconnect();
     this.themes.disconnect();
     this.address?.release();
@@ -261,21 +253,14 @@ class Page {
   }
 }
 
-let early; // the page that was drawn before its kernel had started
-
 export function mount(model, host, create) {
-  if (host.labTour) {
-    const stop = new Page(model, host, create);
-    return () => stop.close();
-  }
-  const page = early ?? new Page(model, host, create);
-  if (early) {
-    page.kernel.attach(model);
-    page.refresh();
-  }
-  early = model.queue ? page : null;
-  if (early) {
-    setTimeout(() => early?.complain("Python did not start: see the terminal, then reload this page."), 120_000);
+  const page = new Page(model, host, create);
+  if (model.queue) {
+    liveModel().then((live) => {
+      if (live) page.kernel.attach(live);
+      else page.kernel.lose("unstarted");
+      page.refresh();
+    });
   }
   return () => page.close();
 }
