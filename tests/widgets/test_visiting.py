@@ -67,6 +67,20 @@ def preview(source):
     return picker_answers(Shelf())["preview"](question, silent)
 
 
+def test_the_picker_lists_a_visitors_own_files_and_no_others(become, monkeypatch):
+    def listed():
+        return picker_answers(Shelf())["own-files"](None, silent)
+
+    path = upload("mine.csv", ROWS.encode())
+    upload("pasted.csv", b"text\nhalf a sent")
+    assert listed() == [{"name": "mine.csv", "path": path}]
+    become("bob")
+    assert listed() == []
+    monkeypatch.delenv(visitors.VARIABLE)
+    upload("private.csv", ROWS.encode())
+    assert listed() == []
+
+
 @pytest.mark.parametrize("app", APPS)
 def test_every_free_text_setting_is_known_to_be_a_name_or_not(app):
     free = {each.name for each in fields(settings_of(app)) if each.type in (str, tuple[str, ...])}

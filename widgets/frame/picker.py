@@ -14,12 +14,14 @@ from widgets.frame.questions import Answer
 from widgets.frame.shelf import Shelf
 
 MOST_UPLOAD_BYTES = 200 * 10**6  # upload.js refuses more before sending it
+_VECTORS = (".vec", ".bin")
 
 
 def picker_answers(shelf: Shelf) -> dict[str, Answer]:
     """A view that shows `dataPicker` adds these to its `_answers`."""
     return {
         "data-sets": _data_sets,
+        "own-files": _own_files,
         "upload": _upload,
         "preview": lambda question, progress: _preview(shelf, question, progress),
     }
@@ -29,6 +31,15 @@ def _data_sets(_: Any, progress: Progress) -> list[dict[str, Any]]:
     from lab.data.catalogue import listing
 
     return [each for each in listing() if each["available"] or not visitor_folder()]
+
+
+def _own_files(_: Any, progress: Progress) -> list[dict[str, str]]:
+    """A visitor's uploads, newest first, as a visitor cannot type a path. Pastes and word vectors
+    are left out."""
+    files = visiting.uploads() if visitor_folder() else []
+    files = [each for each in files if each.stem != "pasted" and each.suffix not in _VECTORS]
+    files.sort(key=lambda each: -each.stat().st_mtime)
+    return [{"name": each.name, "path": str(each)} for each in files]
 
 
 def _upload(question: dict[str, Any], progress: Progress) -> str:

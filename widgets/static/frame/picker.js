@@ -52,9 +52,11 @@ class Picker {
     const fits = (set) => (kind === "corpus" || !set.corpus) && accepts(set);
     const order = (set) => -4 * set.available - 2 * (set.corpus && kind === "corpus") - set.builtin;
     const sets = (await this.page.ask("data-sets")).filter(fits).sort((a, b) => order(a) - order(b));
+    const files = await this.page.ask("own-files");
     const entry = (name, about, onclick) => button([el("b", {}, name), el("small", {}, about)], onclick, { title: about });
     replace(this.sets,
       builtIn && entry(builtIn, "built in", () => this.offer(() => this.options.onPick(""), `${builtIn}: the examples that this view opens with.`)),
+      files.map(({ name, path }) => entry(name, "your upload", () => this.preview(path))),
       sets.map((set) => entry(set.name, `${set.available ? "" : "download · "}${set.about}`, () => this.preview(set.name, {}, set))));
   }
 
