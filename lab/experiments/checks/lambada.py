@@ -10,6 +10,7 @@ from statistics import fmean
 
 from lab.data.examples import read_examples
 from lab.data.sources import locate
+from lab.errors import DataError
 from lab.experiments.results import Row, row_of
 from lab.experiments.scoring import jackknife, mean_of
 from lab.experiments.workshop import Workshop
@@ -24,8 +25,17 @@ def cut_at_last_space() -> list[tuple[str, str]]:
     """Each passage as (context, last word). `read_examples` also cuts at a line break, which asks
     less of the model in seven passages, and lowers the perplexity by 0.3."""
     [file] = locate("lambada", {}, silent).paths
-    texts = (json.loads(line)["text"] for line in file.read_bytes().splitlines() if line.strip())
+    lines = enumerate(file.read_bytes().splitlines(), 1)
+    texts = (_passage(line, f"{file}, line {number}") for number, line in lines if line.strip())
     return [(context, f" {word}") for context, _, word in (text.rpartition(" ") for text in texts)]
+
+
+def _passage(line: bytes, place: str) -> str:
+    """The usual reader would leave a damaged line out, and so shift the figure."""
+    try:
+        return str(json.loads(line)["text"])
+    except (ValueError, LookupError, TypeError):
+        raise DataError(f"{place} holds no passage: fetch LAMBADA again.") from None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from importlib import import_module
 import pytest
 
 from lab.data.catalogue import lookup
+from lab.errors import DataError
 from lab.experiments import costs, quoted
 from lab.experiments.catalogue import EXPERIMENTS, SCALES
 from lab.experiments.checks.lambada import cut_at_last_space
@@ -105,3 +106,6 @@ def test_the_lambada_check_reads_each_passage_as_it_was_published(tmp_path, monk
     pairs = cut_at_last_space()
     assert [context + word for context, word in pairs] == texts
     assert [word for _, word in pairs] == [" the\n\nrecorder", " Sal", " \nhill"]
+    (tmp_path / "lambada" / "lambada_test.jsonl").write_text(lines + '{"te', encoding="utf-8")
+    with pytest.raises(DataError, match="line 4 holds no passage"):
+        cut_at_last_space()
