@@ -1,7 +1,7 @@
 // Swap one word, and see how much of the difference is left in each network's later states.
 
 import { button, panel } from "../frame/controls.js";
-import { clamp, el, percent, replace, svg } from "../frame/dom.js";
+import { clamp, el, percent, replace, svg, textWidth } from "../frame/dom.js";
 import { pick, refill } from "../frame/keyed.js";
 import { range } from "../frame/numbers.js";
 import { columnLabel } from "./parts.js";
@@ -20,11 +20,15 @@ export function fadingScreen(page) {
   function drawTraces(readers, lines, words, swapped) {
     const first = Math.max(0, swapped);
     grid.style.gridTemplateColumns = `${MARGIN_EMS}em repeat(${words.length}, minmax(0, 1fr))`;
-    grid.dataset.crowded = words.length > 18;
+    const crowded = words.length > 18;
+    const room = (traces.content.clientWidth - MARGIN_EMS * page.em) / words.length - 8;
+    const fitted = (word) => page.em * clamp(room / textWidth(word, page.em, 600), 0.65, 1);
+    grid.dataset.crowded = crowded;
     refill(grid, el("span", { class: "head" }, swapped < 0 ? "words later" : "click a word"),
       words.map((word, at) => (swapped < 0
         ? el("b", {}, String(at))
-        : pick(at, at === swapped, () => page.set({ swapped: at }), { title: word }, word))),
+        : pick(at, at === swapped, () => page.set({ swapped: at }), { title: word },
+          el("span", { style: !crowded && `font-size: ${fitted(word)}px` }, word)))),
       readers.map(({ name, perplexity, unknown }, row) => [
         el("span", { class: "head" }, el("b", { style: `color: color-mix(in srgb, ${COLOURS[row]} 70%, var(--lab-ink))`, title: name }, name),
           el("small", {}, perplexity ? `${row ? "cells" : "state"} · perplexity ${perplexity.toFixed(0)}` : "top forward cells")),
