@@ -1,5 +1,6 @@
 """The kernels behind the pages: how they start, whose each is, and how many there may be."""
 
+import asyncio
 import sys
 import uuid
 from contextlib import suppress
@@ -47,13 +48,18 @@ class Kernels(AsyncMappingKernelManager):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)  # type: ignore[no-untyped-call]
         self.owners: dict[str, Path] = {}
+        self._unheard: dict[str, asyncio.Task[Any] | None] = {}  # with what is sending its page
 
     async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
         if not (visitor := arriving.get()):
             return await super().start_kernel(**options)
-        self._check_has_room(visitor)
+        if self._refusal(visitor):
+            await self._end_abandoned(visitor)
+        if refusal := self._refusal(visitor):
+            raise visitors.NotForVisitors(refusal)
         kernel_id = str(uuid.uuid4())
         self.owners[kernel_id] = visitor  # before the first wait, as a class arrives all at once
+        self._unheard[kernel_id] = asyncio.current_task()
         try:
             visitor.mkdir(exist_ok=True)
             options["env"] = options["env"] | {visitors.VARIABLE: str(visitor)}
@@ -61,16 +67,23 @@ class Kernels(AsyncMappingKernelManager):
             return await super().start_kernel(**options)
         except BaseException:
             self.owners.pop(kernel_id, None)
+            self._unheard.pop(kernel_id, None)
             raise
 
     def remove_kernel(self, kernel_id: str) -> Any:
         self.owners.pop(kernel_id, None)
+        self._unheard.pop(kernel_id, None)
         return super().remove_kernel(kernel_id)
 
     def hold(self, kernel_id: str) -> None:
         """A kernel with no connection is culled some minutes after this, or its last message."""
         kernel: Any = self.get_kernel(kernel_id)
         kernel.last_activity = datetime.now(UTC)
+        self._unheard.pop(kernel_id, None)
+
+    def notify_connect(self, kernel_id: str) -> None:
+        super().notify_connect(kernel_id)  # type: ignore[no-untyped-call]
+        self._unheard.pop(kernel_id, None)
 
     def notify_disconnect(self, kernel_id: str) -> None:
         """Or a page that was only being read would lose its kernel in any short gap."""
@@ -87,17 +100,26 @@ class Kernels(AsyncMappingKernelManager):
                     if memory.rss - getattr(memory, "shared", 0) > MOST_KERNEL_BYTES:
                         process.kill()
 
-    def _check_has_room(self, visitor: Path) -> None:
+    async def _end_abandoned(self, visitor: Path) -> None:
+        """A page that is reloaded while still blank cannot say goodbye. End the oldest such."""
+        for kernel_id, sending in self._unheard.items():
+            if self.owners[kernel_id] == visitor and sending and sending.done():
+                del self._unheard[kernel_id]
+                await self.shutdown_kernel(kernel_id, now=True)  # type: ignore[no-untyped-call]
+                return
+
+    def _refusal(self, visitor: Path) -> str | None:
         if list(self.owners.values()).count(visitor) >= MOST_PAGES_A_VISITOR:
-            raise visitors.NotForVisitors(
+            return (
                 f"You have {MOST_PAGES_A_VISITOR} pages open on this shared server. "
                 "Please close one, and this page will open."
             )
         if len(self.owners) >= self.most:
-            raise visitors.NotForVisitors(
+            return (
                 f"All {self.most} places on this shared server are taken. "
                 "Please wait: this page opens as soon as one is free."
             )
+        return None
 
 
 class OwnKernelsOnly(Authorizer):

@@ -1,6 +1,7 @@
 """`serve --share`, on loopback. Each browser context is one visitor."""
 
 import json
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -94,6 +95,18 @@ def test_visitors_are_kept_apart_and_wait_politely_for_a_place(page, browser, ha
             assert third.goto(hosts.app_address(hall, "evidence")).status == 503
             expect(third.locator("main")).to_contain_text("All 2 places")
         hosts.settle(third.locator(".lab-evidence"))  # the closed tab's place, with no click
+
+
+@pytest.mark.slow
+def test_reloading_a_blank_page_locks_nobody_out_and_ends_no_open_page(page, hall):
+    view = visit(page, hall, "evidence")
+    assert hosts.saved(view, "Interactive page")
+    for _ in range(3):  # the same visitor, but no script runs; the hall has two places
+        answer = page.request.get(hosts.app_address(hall, "evidence"))
+        assert answer.ok
+    assert hosts.saved(view, "Interactive page")
+    last = re.search(r'"kernelId": "(.*?)"', answer.text())[1]
+    assert page.request.post(hosts.app_address(hall, f"voila/api/shutdown/{last}")).ok
 
 
 @pytest.mark.slow

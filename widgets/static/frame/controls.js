@@ -11,7 +11,7 @@ export function needsModel(page, control, name) {
   for (const node of [control, ...control.querySelectorAll("*")]) {
     if ("disabled" in node) node.disabled = true;
     if (node.title) node.title = NEEDS_MODEL;
-    if (node.placeholder) node.placeholder = NEEDS_MODEL;
+    if (node.placeholder) node.placeholder = "This needs the model";
   }
   control.title = NEEDS_MODEL;
   return control;
