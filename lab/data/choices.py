@@ -21,7 +21,7 @@ TASKS = (
     "analogy",
     "text",
 )
-LAYOUTS = ("wrapped", "sentences", "lines", "file", "wikitext")
+LAYOUTS = ("wrapped", "sentences", "lines", "file", "articles", "wikitext")
 NO_COLUMN = "none"
 
 _ALLOWED = {

@@ -16,9 +16,11 @@ DESCRIPTIONS = {
     "sentences": "a sentence a line, with a blank line between documents",
     "lines": "a document a line",
     "file": "a paragraph a line, with a document a file",
+    "articles": "a paragraph a line, with a blank line between documents",
     "wikitext": "articles under “= Title =” lines",
 }
 
+_PARTED_BY_BLANKS = ("sentences", "articles")
 _FINISHED = re.compile(r"[.!?…。！？:][\"'”’»)\]\s]*$")
 _TITLE = re.compile(r" ?= [^=].* = ?")
 
@@ -124,6 +126,6 @@ def _unwrapped(lines: Iterable[tuple[str, bool]], layout: str) -> Iterator[str |
         if layout == "wikitext" and (follows_blank or has_no_blanks) and _TITLE.fullmatch(line):
             yield None
         yield line
-        if (layout == "lines" and is_finished) or (layout == "sentences" and is_blank):
+        if (layout == "lines" and is_finished) or (layout in _PARTED_BY_BLANKS and is_blank):
             yield None
         follows_blank, has_no_blanks = is_blank, has_no_blanks and not is_blank

@@ -62,11 +62,11 @@ def evaluation_texts() -> Iterator[str]:
                 yield from open_corpus(name, split=None if split == "all" else split).sentences()
 
 
-def write_text(file: Path) -> dict[str, tuple[int, int]]:
+def write_text(file: Path, corpora: Iterable[str] = CORPORA) -> dict[str, tuple[int, int]]:
     """A sentence a line. Gives the sentences that each corpus has, and those that were kept."""
     overlap, counts = Overlap(evaluation_texts()), {}
     with written_aside(file) as draft, draft.open("w", encoding="utf-8", newline="\n") as out:
-        for name in CORPORA:
+        for name in corpora:
             read = kept = 0
             for document in open_corpus(name).documents():
                 plain = [text for each in document if (text := _MARKUP.sub(r"\1", each).strip())]

@@ -135,7 +135,12 @@ def test_public_structure(public):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "documents", "words"),
-    [("litbank", 100, 11e6), ("wikitext2-test", 62, 241e3), ("wordnet", 117659, None)],
+    [
+        ("litbank", 100, 11e6),
+        ("wikipedia", 11569, 31.5e6),
+        ("wikitext2-test", 62, 241e3),
+        ("wordnet", 117659, None),
+    ],
 )
 def test_public_corpora(public, name, documents, words):
     sizes = [len(" ".join(document).split()) for document in open_corpus(name).documents()]
