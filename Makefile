@@ -7,7 +7,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 # The test tools are installed uncompiled, so each process must keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run prepare notebook test test-full lint bench openings pins browser
+.PHONY: run prepare notebook test test-full lint lint-js bench openings pins browser
 
 run: .venv/installed
 	$(BIN)/transfer-lab serve $(ARGS)
@@ -24,11 +24,20 @@ test: lint browser
 test-full: lint browser
 	$(PYTEST) $(ARGS)
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev lint-js
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-js:
+ifeq ($(shell command -v npm),)
+	@echo "Skipped: ESLint and tsc need Node.js and npm."
+else
+	test node_modules/.package-lock.json -nt package-lock.json || npm ci --no-audit --no-fund
+	npx eslint
+	npx tsc
+endif
 
 bench: browser
 	$(BIN)/python -m tests.benchmarks.run $(ARGS)

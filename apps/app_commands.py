@@ -18,6 +18,7 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
         "--port", type=int, help=f"default: {USUAL_PORT}, or any free port if that is busy"
     )
     serve.add_argument("--no-browser", action="store_true", help="only print the address")
+    serve.add_argument("--offline", action="store_true", help="download nothing: ask no network")
     serve.add_argument("--device", help="cuda, mps or cpu (default: the first that is present)")
     serve.add_argument(
         "--tour", action="append", default=[], help="offer this tour too: a file, or one of yours"
@@ -57,6 +58,8 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
 
 
 def _serve(arguments: argparse.Namespace) -> None:
+    if arguments.offline:
+        os.environ["HF_HUB_OFFLINE"] = "1"  # the pages' kernels inherit it
     from apps.server import serve
 
     if arguments.device:
@@ -87,6 +90,9 @@ def _doctor(arguments: argparse.Namespace) -> None:
 
 
 def _export(arguments: argparse.Namespace) -> None:
+    from widgets.frame.export import check_may_write
+
+    check_may_write(arguments.out)  # before any slow work
     with progress_bar() as bar:
         make = _drawn_app if arguments.app in APPS else _tour
         make(arguments.app, arguments.set, bar).export(arguments.out, progress=bar)

@@ -18,7 +18,7 @@ from lab.visitors import NotForVisitors
 from widgets.frame import assets
 from widgets.frame.export import standalone_view
 from widgets.frame.runners import ManualRunner
-from widgets.frame.shelf import Shelf
+from widgets.frame.shelf import downloads_needed
 from widgets.tour import library
 from widgets.tour.file import read_tour
 from widgets.tour.view import Tour
@@ -55,7 +55,13 @@ class Home(_Page):
     @tornado.web.authenticated
     def get(self) -> None:
         titles = {name: _title(file) for name, file in self.tours.items()}
-        self.show("home.html", apps=APPS.values(), tours=titles, is_shared=bool(self.visitor))
+        self.show(
+            "home.html",
+            apps=APPS.values(),
+            tours=titles,
+            is_shared=bool(self.visitor),
+            download_line=assets.read("frame/download.js"),
+        )
 
 
 def _title(file: Path) -> str:
@@ -97,9 +103,7 @@ class AppPage(_Page, TornadoVoilaHandler):  # type: ignore[misc]
 
     def fill_in(self, notebook: Any) -> None:
         """Give the notebook the picture to show while its kernel starts."""
-        app = APPS[self.path_args[0]]
-        models = tuple(map(Shelf().at_hand, app.view._DOWNLOADS.values()))
-        notebook.metadata.opening = _app_opening(app.name, models)
+        notebook.metadata.opening = _app_opening(self.path_args[0], tuple(downloads_needed()))
 
 
 class TourPage(AppPage):
@@ -116,8 +120,8 @@ class TourPage(AppPage):
 
 
 @cache
-def _app_opening(name: str, models: tuple[str, ...]) -> str:
-    """`models` only tells the cache when a download has changed what the app opens on."""
+def _app_opening(name: str, absent: tuple[str, ...]) -> str:
+    """`absent` only tells the cache when a download has changed what the app opens on."""
     return _opening(APPS[name].view(runner=ManualRunner(interactive=True)))
 
 
@@ -127,6 +131,28 @@ def _opening(view: Any) -> str:
         return standalone_view(view._as_it_stands() | {"status": view.status})
     finally:
         view.close()
+
+
+class Download(APIHandler):
+    """The server's download of the usual models. Visitors may watch it, and no more."""
+
+    def check_xsrf_cookie(self) -> None:
+        """The request must still be logged in, and come from this server's own pages."""
+
+    @tornado.web.authenticated
+    def get(self, _: str | None) -> None:
+        self.finish(self.settings["download"].described() | {"isOwner": self._is_owner})
+
+    @tornado.web.authenticated
+    def post(self, action: str | None) -> None:
+        if not (action and self._is_owner):
+            raise tornado.web.HTTPError(403)
+        getattr(self.settings["download"], action)()
+        self.get(action)
+
+    @property
+    def _is_owner(self) -> bool:
+        return self.settings["classroom"] is None
 
 
 class _KernelAction(APIHandler):

@@ -14,10 +14,12 @@ from lab.progress import progress_bar
 from lab.weights.loading import load
 from lab.weights.shipped import shipped_names
 from widgets.frame.runners import ManualRunner
-from widgets.frame.shelf import BERT, GPT_2, OPENED_ON, SMOL_LM, downloads_needed, label
+from widgets.frame.shelf import BERT, GPT_2, OPENED_ON, downloads_needed, label
 from widgets.tour.file import Stop, read_tour
 from widgets.tour.library import tours
 from widgets.tour.stops import open_stop
+
+_INDEXED = (BERT, GPT_2)  # for Polysemy; the apps only read with the others
 
 
 def prepare(names: Sequence[str]) -> None:
@@ -26,8 +28,10 @@ def prepare(names: Sequence[str]) -> None:
     entries = [entry for word in gallery_words() if (entry := gallery_entry(word))]
     if not names:
         print(_what_lies_ahead(), flush=True)
-        print(f"{load(SMOL_LM).name} is ready for use with no network.")  # Prompting only reads it
-    indexed = names or (BERT, GPT_2, *shipped_names())
+        for name in OPENED_ON:
+            if name not in _INDEXED:
+                print(f"{load(name).name} is ready for use with no network.")
+    indexed = names or (*_INDEXED, *shipped_names())
     for number, name in enumerate(indexed, 1):
         print(f"Preparing {label(name)} ({number} of {len(indexed)})", flush=True)
         with progress_bar() as progress:

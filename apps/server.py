@@ -26,6 +26,7 @@ from voila.app import Voila
 from apps import pages
 from apps.catalogue import APPS, FOLDER
 from apps.classroom import classroom, network_addresses
+from apps.first_download import FirstDownload
 from apps.kernels import Kernels, OwnKernelsOnly, ThisPython
 from apps.ports import LOOPBACK, USUAL_KERNELS, bind
 from lab import visitors
@@ -78,6 +79,7 @@ class _Server(Voila):  # type: ignore[misc]
             (r"(plotly\.min\.js)", tornado.web.StaticFileHandler, {"path": plotly_folder}),
             ("voila/api/shutdown/(?P<kernel_id>.*)", pages.Shutdown),
             ("voila/api/hold/(?P<kernel_id>.*)", pages.Hold),
+            ("api/download(?:/(start|stop))?", pages.Download),
             channels,
             *[("join", pages.Join)] * is_shared,
         ]
@@ -91,6 +93,7 @@ class _Server(Voila):  # type: ignore[misc]
         )
         listener.add_sockets(self.sockets)
         print(self.greeting, flush=True)
+        self.tornado_settings["download"].start()
         if self.open_browser:
             threading.Thread(target=webbrowser.open, args=(self.own_link,), daemon=True).start()
         if self.tornado_settings["classroom"]:
@@ -142,6 +145,7 @@ def serve(
     with classroom() if share else nullcontext() as room:
         largest = 2 * visitors.UPLOAD_BYTES if share else 2**28
         settings: dict[str, Any] = {"websocket_max_message_size": largest}
+        settings["download"] = FirstDownload()
         settings |= {"allow_origin": origin} if origin else {}
         server = _Server(
             config=_config(share, kernels or USUAL_KERNELS),

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import settings
 
 import lab
+from lab.weights.hub import cached_folder
+from tests.mirror import running_mirror
 
 ROOT = Path(__file__).parents[1]
 
@@ -39,7 +41,7 @@ def published():
         try:
             return lab.load(name, device="cpu")
         except lab.LabError as error:
-            if "cannot be reached" in str(error):
+            if "could not be downloaded" in str(error):
                 pytest.skip(f"{name} is not cached and the hub cannot be reached")
             raise
 
@@ -49,3 +51,30 @@ def published():
 @pytest.fixture(scope="session")
 def tiny(published):
     return published("bert-tiny")
+
+
+@pytest.fixture
+def no_models(tmp_path, monkeypatch):
+    """A computer with empty caches."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("TRANSFER_LAB_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr("widgets.frame.shelf._loaded", {})
+
+
+@pytest.fixture
+def mirror(tiny, request, monkeypatch):
+    """`no_models`, and a hub on loopback that serves BERT-tiny's files under several names."""
+    folder = cached_folder("bert-tiny")
+    request.getfixturevalue("no_models")
+    with running_mirror() as mirror:
+        for name in (
+            "me/tiny",
+            "google-bert/bert-base-uncased",
+            tiny.name,
+            "openai-community/gpt2",
+        ):
+            mirror.publish(name, folder)
+        monkeypatch.setenv("HF_ENDPOINT", mirror.url)
+        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+        yield mirror

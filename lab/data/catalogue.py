@@ -9,6 +9,7 @@ from typing import Any
 
 from lab.data import archives, downloads, hub, names
 from lab.data.notices import listed
+from lab.downloads import cached_path
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
 
@@ -110,7 +111,7 @@ def listing() -> list[dict[str, Any]]:
 
 def is_available(entry: DataSet) -> bool:
     urls = entry.urls(entry.splits[0])
-    is_cached = bool(urls) and all(downloads.cached_path(url).is_file() for url in urls)
+    is_cached = bool(urls) and all(cached_path(url).is_file() for url in urls)
     return bool(entry.builtin or is_cached or local_copy(entry.folder))
 
 

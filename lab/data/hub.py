@@ -9,6 +9,7 @@ from urllib.parse import quote
 from lab.data import downloads, formats, limits
 from lab.data.choices import Choices, choose_split, split_in_name
 from lab.data.notices import listed
+from lab.downloads import MOST_BYTES, SILENCE_SECONDS, hub_address, promptly
 from lab.errors import DataError, quoted
 from lab.progress import Progress
 from lab.storage import cache_folder, fingerprint, written_aside
@@ -30,7 +31,7 @@ def is_id(name: str) -> bool:
 
 
 def file_url(repository: str, path: str, revision: str = "main") -> str:
-    host = downloads.hub_address()
+    host = hub_address()
     return f"{host}/datasets/{repository}/resolve/{quote(revision, safe='')}/{quote(path)}"
 
 
@@ -58,7 +59,7 @@ def fetch(
     splits = list(configs[config])
     split = choose_split(repository, choices.split, splits)
     paths = configs[config][split]
-    limits.check_size(repository, sum(sizes[path] for path in paths), limits.DOWNLOAD_BYTES)
+    limits.check_size(repository, sum(sizes[path] for path in paths), MOST_BYTES)
     urls = [file_url(repository, path, revision) for path in paths]
     return [downloads.download(url, repository, progress) for url in urls], split, splits
 
@@ -80,14 +81,12 @@ def _ask_for_listing(repository: str, progress: Progress) -> tuple[str, dict[str
     from huggingface_hub import HfApi, errors
 
     check_may_download(repository)
-    api = HfApi(endpoint=downloads.hub_address())
-    ask = partial(
-        api.dataset_info, repository, files_metadata=True, timeout=downloads.SILENCE_SECONDS
-    )
+    api = HfApi(endpoint=hub_address())
+    ask = partial(api.dataset_info, repository, files_metadata=True, timeout=SILENCE_SECONDS)
     doing = f"Looking up {repository}"
     for revision in (_CONVERTED, "main"):
         try:
-            info = downloads.promptly(partial(ask, revision=revision), doing, progress)
+            info = promptly(partial(ask, revision=revision), partial(progress, doing, None))
         except errors.RevisionNotFoundError:
             continue
         except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:

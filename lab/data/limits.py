@@ -9,7 +9,6 @@ CORPUS_BYTES = 100 * 10**9  # a corpus is streamed
 VECTOR_BYTES = 16 * 10**9
 ARCHIVE_BYTES = 20 * 10**9
 ARCHIVE_FILES = 1_000_000
-DOWNLOAD_BYTES = 20 * 10**9
 
 # Text packs to a tenth of its size at best, so a file that swells far more is refused early.
 SWELLING = 200

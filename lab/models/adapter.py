@@ -20,8 +20,13 @@ class _Cache:
 
 
 class Adapter(Backbone):
-    def __init__(self, network: Any, *, causal: bool, context: int | None) -> None:
+    """`whole` is the configuration of the encoder-decoder whose encoder `network` is."""
+
+    def __init__(
+        self, network: Any, *, causal: bool, context: int | None, whole: Any = None
+    ) -> None:
         super().__init__()
+        self.whole_config: Any = whole
         self.network: Any = network
         self.layers, self.context = network.config.num_hidden_layers, context
         self.heads = getattr(network.config, "num_attention_heads", 0)
@@ -29,7 +34,10 @@ class Adapter(Backbone):
         is_renamed = "cache" in inspect.signature(network.forward).parameters  # in transformers 5
         self.cache_argument = "cache" if is_renamed else "past_key_values"
         self.offers = frozenset(
-            ["context"] + ["attention"] * bool(self.heads) + ["causal", "cache"] * causal
+            ["context"]
+            + ["attention"] * bool(self.heads)
+            + ["causal", "cache"] * causal
+            + ["encoder_alone"] * (whole is not None)
         )
 
     def forward(self, batch: Batch, request: Request = STATES_ONLY) -> Reading:

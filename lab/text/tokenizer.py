@@ -24,7 +24,8 @@ class Encoding:
 
 class Tokenizer(ABC):
     """`roles` gives the ids of the special tokens: "pad", "unk", "mask", "cls", "sep", "bos"
-    and "eos", as far as the model has them."""
+    and "eos", as far as the model has them. "capital" and "capitals" mark the case of the word
+    that follows, and belong to no word."""
 
     roles: Mapping[str, int]
 
@@ -58,7 +59,11 @@ class PieceTokenizer(Tokenizer):
 
     def encode(self, text: str, pair: str | None = None, *, special: bool = True) -> Encoding:
         found = self.backend.encode(text, pair, add_special_tokens=special)
-        parts = [-1 if part is None else part for part in found.sequence_ids]
+        marks = self.roles.get("capital"), self.roles.get("capitals")
+        parts = [
+            -1 if part is None or token_id in marks else part
+            for part, token_id in zip(found.sequence_ids, found.ids, strict=True)
+        ]
         tokens = [self.token(token_id) for token_id in found.ids]
         return Encoding(found.ids, tokens, found.offsets, parts, found.type_ids)
 

@@ -1,5 +1,6 @@
 """Load any other architecture with transformers: safetensors only, and no remote code."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,6 +42,8 @@ def load_adapted(
 
 def loader_for(config: Any) -> tuple[Any, bool]:
     """The class that builds it with any language-model head, and whether it is causal."""
+    if config.is_encoder_decoder:
+        return transformers.AutoModel, False
     masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
     causal = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING and (
         not masked or getattr(config, "is_decoder", False)
@@ -49,10 +52,14 @@ def loader_for(config: Any) -> tuple[Any, bool]:
     return transformers.AutoModelForCausalLM if causal else loader, causal
 
 
+def adapter_for(whole: Any, *, causal: bool, context: int | None) -> Adapter:
+    if whole.config.is_encoder_decoder:
+        return Adapter(whole.get_encoder(), causal=False, context=context, whole=whole.config)
+    return Adapter(whole.base_model, causal=causal, context=context)
+
+
 def _load(folder: Path, name: str) -> tuple[Adapter, PieceTokenizer, dict[str, nn.Module]]:
     config = transformers.AutoConfig.from_pretrained(folder, **_LOCAL)
-    if config.is_encoder_decoder:
-        raise ModelError(f"{name} has both an encoder and a decoder: choose a model with one.")
     loader, causal = loader_for(config)
     whole, report = loader.from_pretrained(
         folder,
@@ -71,7 +78,9 @@ def _load(folder: Path, name: str) -> tuple[Adapter, PieceTokenizer, dict[str, n
     roles = {role: token for role in ROLES if (token := getattr(theirs, f"{role}_token", None))}
     tokenizer = PieceTokenizer(theirs.backend_tokenizer, roles)
 
-    backbone = Adapter(whole.base_model, causal=causal, context=_context(whole)).eval()
+    backbone = adapter_for(whole, causal=causal, context=_context(whole)).eval()
+    if backbone.whole_config is not None:
+        warnings.warn(f"{name} has an encoder and a decoder: this is its encoder.", stacklevel=5)
     ids = torch.tensor([tokenizer.encode("A short trial.").ids])
     with torch.inference_mode():
         states = backbone(Batch(ids)).states[-1]
@@ -83,10 +92,13 @@ def _check_weights(whole: Any, report: Mapping[str, Any], name: str) -> set[str]
     """transformers fills what is missing with random numbers. Return what the head lacks."""
     absent = {*report["missing_keys"], *(entry[0] for entry in report["mismatched_keys"])}
     absent = {key for key in absent if "pooler" not in key}
+    if whole.config.is_encoder_decoder:  # the decoder is not used
+        absent = {key for key in absent if not key.startswith("decoder.")}
     prefix = "" if whole is whole.base_model else whole.base_model_prefix + "."
     if needed := sorted(key for key in absent if key.startswith(prefix)):
         raise misfit(name, f"{needed[0]} is missing or has another shape")
-    if any(f".{whole.config.num_hidden_layers}." in key for key in report["unexpected_keys"]):
+    unexpected = [key for key in report["unexpected_keys"] if not key.startswith("decoder.")]
+    if any(f".{whole.config.num_hidden_layers}." in key for key in unexpected):
         raise misfit(name, "there are more layers than it says")
     return absent
 

@@ -1,21 +1,22 @@
 """From a Hugging Face id to a folder. The cache comes first, so no network is needed twice."""
 
-import io
+import hashlib
 import json
 import re
-import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lab import downloads
 from lab.errors import ModelError, quoted
 from lab.progress import Progress
+from lab.storage import written_aside
 from lab.visitors import check_may_download
 
 WEIGHTS = "model.safetensors"
 WEIGHTS_INDEX = "model.safetensors.index.json"
 _VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "tokenizer.model", "spiece.model"]
 _EXTRAS = ["tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "merges.txt"]
-_SECONDS_TO_ANSWER = 10.0
 _HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 
 # The hub redirects these old names. Spelling them out lets both forms share one download.
@@ -50,12 +51,9 @@ def weight_files(folder: Path) -> list[Path]:
 
 def cached_folder(name: str) -> Path | None:
     """The model's folder in the hub cache, if all that it needs is there."""
-    from huggingface_hub import constants
-
-    # This follows the cache's documented layout, as importing the client would delay every view.
     if not _HUB_ID.fullmatch(name):
         return None
-    entry = Path(constants.HF_HUB_CACHE) / f"models--{full_name(name).replace('/', '--')}"
+    entry = _cache_entry(full_name(name))
     try:
         folder = entry / "snapshots" / (entry / "refs" / "main").read_text(encoding="utf-8").strip()
     except (OSError, ValueError):
@@ -73,76 +71,87 @@ def hub_folder(name: str, progress: Progress) -> Path:
     return cached_folder(name) or _download(full_name(name), progress)
 
 
-def _download(name: str, progress: Progress) -> Path:
-    from huggingface_hub import hf_hub_download
+def _cache_entry(name: str) -> Path:
+    """This follows the cache's documented layout, so transformers finds the same files."""
+    from huggingface_hub import constants
 
+    return Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
+
+
+def _download(name: str, progress: Progress) -> Path:
     check_may_download(name)
-    progress(f"Looking for {name}", None)
-    published = _published_files(name)
-    if "config.json" not in published:
+    commit, checksums = _published(name, progress)
+    if "config.json" not in checksums:
         raise ModelError(f"{quoted(name)} has no config.json: choose a transformers model.")
-    if not {WEIGHTS, WEIGHTS_INDEX} & published:
+    if not {WEIGHTS, WEIGHTS_INDEX} & checksums.keys():
         raise ModelError(
             f"{quoted(name)} has no safetensors weights, and pickled ones can run code: "
             "choose a model that has them."
         )
+    entry = _cache_entry(name)
+    folder = entry / "snapshots" / commit
 
-    def fetch(file: str) -> Path:
-        bar = _reporting_bar(f"Downloading {name}", progress)
+    def fetch(file: str, progress: Progress) -> None:
+        url = f"{downloads.hub_address()}/{name}/resolve/{commit}/{file}"
+        check = partial(_has_checksum, checksums.get(file))
         try:
-            return Path(str(hf_hub_download(name, file, tqdm_class=bar))).parent
-        except Exception as error:
-            raise _explain(name, error) from error
+            downloads.download(
+                url, folder / file, name, progress, aside=entry / ".partial", is_intact=check
+            )
+        except downloads.DownloadError as error:
+            raise _gated(name) if error.status in (401, 403) else _failed(name, error) from error
 
-    # The weights come last, so a folder that has them has everything.
-    folder = fetch("config.json")
-    for file in [*_VOCABULARIES, *_EXTRAS, WEIGHTS_INDEX]:
-        if file in published and not (file == WEIGHTS_INDEX and WEIGHTS in published):
-            fetch(file)
+    for file in ["config.json", *_VOCABULARIES, *_EXTRAS, WEIGHTS_INDEX]:
+        if file in checksums and not (file == WEIGHTS_INDEX and WEIGHTS in checksums):
+            fetch(file, lambda *_: progress(f"Downloading {name}", None))  # too small for a bar
     for path in weight_files(folder):
-        fetch(path.name)
+        fetch(path.name, progress)
+    with written_aside(entry / "refs" / "main") as draft:
+        draft.write_text(commit, encoding="utf-8")
     return folder
 
 
-def _published_files(name: str) -> set[str]:
-    """Ask on another thread: the client would wait minutes on a connection that hangs."""
+def _has_checksum(sha256: str | None, file: Path) -> bool:
+    with file.open("rb") as content:
+        return sha256 is None or hashlib.file_digest(content, "sha256").hexdigest() == sha256
+
+
+def _published(name: str, progress: Progress) -> tuple[str, dict[str, str | None]]:
+    """The latest commit, and its files. The large ones have a SHA-256."""
     from huggingface_hub import HfApi
-
-    answer: list[Any] = []
-
-    def ask() -> None:
-        try:
-            answer.append(HfApi().model_info(name, timeout=_SECONDS_TO_ANSWER))
-        except Exception as error:
-            answer.append(error)
-
-    asking = threading.Thread(target=ask, daemon=True)
-    asking.start()
-    asking.join(_SECONDS_TO_ANSWER)
-    found = answer[0] if answer else TimeoutError()
-    if isinstance(found, Exception):
-        raise _explain(name, found) from found
-    return {file.rfilename for file in found.siblings or ()}
-
-
-def _explain(name: str, error: Exception) -> ModelError:
     from huggingface_hub.errors import GatedRepoError, HFValidationError
 
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    if isinstance(error, GatedRepoError):
-        return ModelError(
-            f"{quoted(name)} is gated: accept its terms on huggingface.co and run `hf auth login`."
-        )
-    if status in (401, 403, 404) or isinstance(error, HFValidationError):
-        return _unknown(name)
-    if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
-        return ModelError(
-            f"{quoted(name)} could not be saved ({error.strerror}): "
-            "make room, or set HF_HOME to another folder."
-        )
+    if downloads.is_offline():
+        raise _failed(name, "offline mode is on")
+    api = HfApi(endpoint=downloads.hub_address())
+    ask = partial(api.model_info, name, files_metadata=True, timeout=downloads.ANSWER_SECONDS)
+    progress(doing := f"Looking for {name}", None)
+    try:
+        info: Any = downloads.promptly(ask, partial(progress, doing, None))
+    except GatedRepoError as error:
+        raise _gated(name) from error
+    except Exception as error:  # such as a login page in place of JSON
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status in (401, 403, 404) or isinstance(error, HFValidationError):
+            raise _unknown(name) from error
+        raise _failed(name, f"error {status}" if status else "no connection") from error
+    if not re.fullmatch(r"[0-9a-f]{40,64}", info.sha or ""):  # it becomes a folder's name
+        raise _failed(name, "it names no commit")
+    return info.sha, {each.rfilename: each.lfs and each.lfs.sha256 for each in info.siblings or ()}
+
+
+def _failed(name: str, cause: object) -> ModelError:
     return ModelError(
-        f"{quoted(name)} is not on this computer and the hub cannot be reached: "
-        "check the name or path, or connect once to download it."
+        f"{quoted(name)} is not on this computer and could not be downloaded from "
+        f"{downloads.hub_address()}/{name} ({cause}): check the name or path, try again with a "
+        "network, or give a folder that holds its files."
+    )
+
+
+def _gated(name: str) -> ModelError:
+    return ModelError(
+        f"{downloads.hub_address()}/{name} refuses the download: if the model is gated, accept "
+        "its terms there and run `hf auth login`; or give a folder that holds its files."
     )
 
 
@@ -151,19 +160,3 @@ def _unknown(name: str) -> ModelError:
         f"There is no model called {quoted(name)}: give a Hugging Face id such as "
         "google-bert/bert-base-uncased, or the path of a model's folder or a file of vectors."
     )
-
-
-def _reporting_bar(doing: str, progress: Progress) -> Any:
-    """The hub client reports to a tqdm class. This one passes the news on and draws nothing."""
-    from tqdm import tqdm
-
-    class Bar(tqdm):  # type: ignore[misc]
-        def __init__(self, **options: Any) -> None:
-            super().__init__(**{**options, "file": io.StringIO(), "disable": False})
-
-        def update(self, count: float | None = 1) -> None:
-            self.n += count or 0
-            if self.total and self.total > 5e6:
-                progress(f"{doing} ({self.total / 1e6:,.0f} MB)", self.n / self.total)
-
-    return Bar

@@ -11,15 +11,15 @@ from lab.devices import choose_device
 from lab.downstream.shape import TASK
 from lab.errors import ModelError, quoted
 from lab.model import STATIC, Model, Origin
-from lab.models.static import Static
 from lab.progress import Progress, progress_bar
-from lab.storage import fingerprint
-from lab.text.tokenizer import WordTokenizer
 from lab.weights import published
+from lab.weights.converted import load_fastai_model, load_released_vectors, load_vectors, version_of
 from lab.weights.elmo_hdf5 import is_released_elmo, load_released_elmo
+from lab.weights.fastai_files import is_fastai_model
 from lab.weights.files import check_weight_files, read_settings, read_tokenizer, read_weights
-from lab.weights.hub import full_name, hub_folder
+from lab.weights.hub import full_name
 from lab.weights.published_heads import task_head, task_kind
+from lab.weights.released import RELEASES, download
 from lab.weights.runs import check_is_trained, is_run, load_run
 from lab.weights.saved import saved_runs
 from lab.weights.shipped import FOLDER, common_words, shipped_names
@@ -31,7 +31,7 @@ def load(
     device: str | torch.device | None = None,
     progress: Progress | None = None,
 ) -> Model:
-    """Load a model by its Hugging Face id or shipped name, or from a folder or file of vectors.
+    """Load a model by its name or Hugging Face id, or from a folder or file of vectors.
 
     "static:" before a name gives that model's embedding table as a static model. `device` is
     "cuda", "mps" or "cpu"; by default, the first of those that the machine has.
@@ -57,17 +57,29 @@ def load(
             model.common_words = common_words()
         elif os.path.exists(path) and is_released_elmo(path):  # noqa: PTH110
             model = load_released_elmo(path)
+        elif os.path.exists(path) and is_fastai_model(path):  # noqa: PTH110
+            model = load_fastai_model(path, progress)
         elif os.path.isfile(path):  # noqa: PTH113 (Path's own raises on an over-long name)
-            model = _from_vectors(path, progress)
+            model = load_vectors(path, progress)
         elif os.path.isdir(path) and _is_meant_as_folder(name, path):  # noqa: PTH112
             model = _from_folder(path, str(path.resolve()))
         elif run := _saved_run(name):
             model = load_run(run)
+        elif name.lower() in RELEASES:
+            model = _from_release(name.lower(), progress)
         else:
-            model = _from_folder(_from_hub(name, progress), full_name(name))
+            model = _from_folder(_fetched(name, progress), full_name(name))
     except PermissionError as error:
         raise ModelError(f"{error.filename} may not be read: change its permissions.") from error
     return model.to(chosen)
+
+
+def fetch_if_absent(name: str, progress: Progress) -> None:
+    """Download what `load` would have to."""
+    name = name.strip().removeprefix(STATIC)
+    is_here = os.path.exists(os.path.expanduser(name))  # noqa: PTH110, PTH111
+    if name and not (is_here or name in shipped_names() or _saved_run(name)):
+        _fetched(name, progress)
 
 
 def _saved_run(name: str) -> Path | None:
@@ -75,11 +87,21 @@ def _saved_run(name: str) -> Path | None:
     return next((run for run in saved_runs() if run.name == name == full_name(name)), None)
 
 
-def _from_hub(name: str, progress: Progress) -> Path:
+def _from_release(name: str, progress: Progress) -> Model:
+    file, family = download(name, progress), RELEASES[name].family
+    if family == "elmo":
+        model = load_released_elmo(file)
+    else:
+        model = (load_fastai_model if family == "ulmfit" else load_released_vectors)(file, progress)
+    model.origin = replace(model.origin, source=name)
+    return model
+
+
+def _fetched(name: str, progress: Progress) -> Path:
     try:
-        return hub_folder(name, progress)
+        return download(name.lower() if name.lower() in RELEASES else name, progress)
     except ModelError as error:
-        here = [*shipped_names(), *(run.name for run in saved_runs())]
+        here = [*shipped_names(), *RELEASES, *(run.name for run in saved_runs())]
         if close := get_close_matches(name[:100], here, n=1, cutoff=0.85):
             raise ModelError(f"{error} Did you mean {quoted(close[0])}?") from error
         raise
@@ -87,7 +109,8 @@ def _from_hub(name: str, progress: Progress) -> Path:
 
 def _is_meant_as_folder(name: str, path: Path) -> bool:
     """A stray folder called "gpt2" should not hide the model of that name."""
-    return (path / "config.json").is_file() or full_name(name) == name
+    is_known = full_name(name) != name or name.lower() in RELEASES
+    return (path / "config.json").is_file() or not is_known
 
 
 def _from_folder(folder: Path, name: str) -> Model:
@@ -95,7 +118,7 @@ def _from_folder(folder: Path, name: str) -> Model:
     if not config:
         raise ModelError(f"{folder} has no config.json: give the folder that a model was saved to.")
     check_weight_files(folder)
-    origin = Origin(name, _version([file for file in sorted(folder.iterdir()) if file.is_file()]))
+    origin = Origin(name, version_of([file for file in sorted(folder.iterdir()) if file.is_file()]))
     if "model_type" not in config and "type_vocab_size" in config:
         config["model_type"] = "bert"  # Google's own files do not say
     if published.is_ours(config):
@@ -113,21 +136,3 @@ def _from_folder(folder: Path, name: str) -> Model:
     if task_kind(config) and (head := task_head(backbone, config, read_weights(folder), name)):
         heads[TASK] = head
     return Model(backbone, tokenizer, heads, origin)
-
-
-def _from_vectors(file: Path, progress: Progress) -> Model:
-    from lab.data.vectors import is_vector_file, read_vectors
-
-    if not is_vector_file(file):
-        raise ModelError(
-            f"{file} does not hold word vectors: give a word2vec, GloVe or fastText .vec file, "
-            "or a model's whole folder."
-        )
-    words, vectors = read_vectors(file, progress=progress)
-    table = torch.cat([torch.from_numpy(vectors), torch.zeros(1, vectors.shape[1])])  # "<unk>"
-    origin = Origin(str(file.resolve()), _version([file]))
-    return Model(Static(table), WordTokenizer(words), {}, origin)
-
-
-def _version(files: list[Path]) -> str:
-    return fingerprint([(file.name, file.stat().st_size, file.stat().st_mtime) for file in files])

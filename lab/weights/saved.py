@@ -1,11 +1,9 @@
 """The runs in the user's data folder, which every view offers. Listing them needs no torch."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
 
 from lab.storage import kept_folder
-from lab.weights.shipped import FOLDER, shipped_names
 
 
 def runs_folder() -> Path:
@@ -24,11 +22,3 @@ def all_runs() -> list[Path]:
 def saved_runs() -> list[Path]:
     """Those that have reached a checkpoint."""
     return [folder for folder in all_runs() if (folder / "checkpoint.safetensors").is_file()]
-
-
-def family_of(name: str) -> str | None:
-    """Of a mini or a run's folder."""
-    folder = FOLDER / name if name in shipped_names() else Path(name)
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        return str(json.loads((folder / "run.json").read_bytes())["made"]["family"])
-    return None

@@ -8,14 +8,15 @@ from typing import Any
 import torch
 import transformers
 
+from lab.errors import ModelError
 from lab.model import Model
 from lab.models.adapter import AdaptedWordHead, Adapter
-from lab.weights.adapted import loader_for
+from lab.weights.adapted import adapter_for, loader_for
 from lab.weights.networks import Network
 
 
 def describe_adapter(backbone: Adapter) -> dict[str, Any]:
-    config = json.loads(backbone.network.config.to_json_string())
+    config = json.loads((backbone.whole_config or backbone.network.config).to_json_string())
     return {"config": config, "causal": "causal" in backbone.offers, "context": backbone.context}
 
 
@@ -26,12 +27,17 @@ def build_adapter(settings: Mapping[str, Any], heads: Collection[str]) -> Networ
     whole = loader.from_config(
         config, attn_implementation="eager", dtype=torch.float32, trust_remote_code=False
     )
-    backbone = Adapter(whole.base_model, causal=causal, context=settings["context"])
+    backbone = adapter_for(whole, causal=causal, context=settings["context"])
     return backbone, {"lm": AdaptedWordHead(whole)} if "lm" in heads else {}
 
 
 def their_model(model: Model) -> Any:
     """Body and head as one transformers model again. It shares the weights."""
+    if "encoder_alone" in model.offers:
+        raise ModelError(
+            f"{model.name} is an encoder without its decoder, which transformers cannot load: "
+            "keep it as a run, or give a path that ends in .vec to save its word vectors."
+        )
     body = model.backbone.network
     if "lm" not in model.heads:
         return body

@@ -101,7 +101,7 @@ def test_a_tour_in_a_notebook(run_in_jupyterlab, page):
 def test_a_shipped_tour_fits_the_screen_and_asks_no_network(page, name, tmp_path):
     with (
         hosts.hanging_network() as (env, callers),
-        hosts.apps_server(**env, HF_HUB_CACHE=str(tmp_path)) as home,
+        hosts.apps_server("--offline", **env, HF_HUB_CACHE=str(tmp_path)) as home,
     ):
         page.goto(hosts.app_address(home, f"tours/{name}"))
         hosts.settle(stop(page, 1))

@@ -12,6 +12,7 @@ from tests.lab.pretraining.small import pretrain
 from widgets import Recurrent
 from widgets.frame import openings
 from widgets.frame.runners import InlineRunner
+from widgets.recurrent import mix
 from widgets.recurrent.settings import RecurrentSettings
 
 SCREENS = ("gates", "fading", "directions", "spelling", "mix")
@@ -27,7 +28,7 @@ def test_the_recorded_opening_is_what_is_measured_now(view):
     then, now = (data["fading"]["readers"] for data in (recorded, view.data))
     for old, new in zip(then, now, strict=True):
         np.testing.assert_allclose(old["shares"], new["shares"], atol=1e-3)
-    assert recorded["mix"]["names"] == view.data["mix"]["names"]
+    np.testing.assert_allclose(recorded["mix"]["among"], view.data["mix"]["among"], atol=0.1)
 
 
 def test_a_new_sentence_joins_the_mix_and_its_rare_words_are_named(view):
@@ -64,7 +65,7 @@ def test_a_saved_ulmfit_is_offered_and_fills_the_screens_that_it_can(tmp_path, m
         pretrain(family, out=runs_folder() / family)
     view = Recurrent(runs_folder() / "ulmfit", runner=InlineRunner())
     offered = set(dict(view.spec["models"]).values())
-    assert {"elmo-mini", "ulmfit"} <= offered and not {"gpt", "BERT-base"} & offered
+    assert {"elmo-mini", "ulmfit", "gpt", "BERT-base"} <= offered
     assert [s for s in SCREENS if "explanation" in view.data[s]] == ["directions", "spelling"]
 
 
@@ -88,3 +89,32 @@ def test_twins_are_trained_by_their_command(tmp_path):
     perplexities = train_twins("demo-corpus", tmp_path / "twins", steps=20)
     for name, perplexity in perplexities.items():
         assert 1 < perplexity < len(lab.load(tmp_path / "twins" / name).tokenizer)
+
+
+def test_the_mix_takes_a_transformer_and_an_inflected_word():
+    data = Recurrent("gpt-mini", "She plays chess.", runner=InlineRunner()).data
+    assert [s for s in SCREENS if "explanation" not in data[s]] == ["mix"]
+    assert data["mix"]["layers"] == [0, 1, 2, 3, 4]
+    assert data["mix"]["asked"][-1]["parts"] == ["She ", "plays", " chess."]
+
+
+@pytest.mark.parametrize("name", ["elmo-mini", "bert-mini"])
+def test_the_words_that_are_sent_hold_the_nearest_of_any_mix(name, monkeypatch):
+    def nearest(data, shares):
+        factors = np.array([shares[i] * shares[j] for i, j in data["pairs"]])
+        cosines = data["toWords"] @ factors / np.sqrt(data["wordSquares"] @ factors)
+        return [
+            [
+                each
+                for index in np.argsort(-row)
+                if (each := data["names"][index]) not in use["beside"]
+            ][:8]
+            for row, use in zip(cosines, data["asked"], strict=True)
+        ]
+
+    some = Recurrent(name, runner=InlineRunner()).data["mix"]
+    monkeypatch.setattr(mix, "contenders", lambda _, squares, __: np.arange(len(squares)))
+    whole = Recurrent(name, runner=InlineRunner()).data["mix"]
+    assert len(some["names"]) < len(whole["names"]) / 2
+    for shares in np.random.default_rng(1).dirichlet([0.5] * len(some["layers"]), 30):
+        assert nearest(some, shares) == nearest(whole, shares)

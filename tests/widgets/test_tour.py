@@ -33,10 +33,9 @@ def test_a_tour_of_format_1_opens_whole():
         assert open_stop(stop, ManualRunner()).settings.items() >= stop.settings.items()
 
 
-def test_the_shipped_tours_visit_every_app_and_name_no_download():
+def test_the_shipped_tours_visit_every_app():
     stops = [stop for file in library.tours().values() for stop in read_tour(file).stops]
     assert len(library.tours()) == 2 and {stop.view for stop in stops} == set(APPS) == set(VIEWS)
-    assert all(stop.settings.get("model", "-mini").endswith("-mini") for stop in stops)
 
 
 @pytest.mark.parametrize("view", VIEWS)

@@ -14,8 +14,10 @@ _MOST_HEAD_TOKENS = 144 * 32  # all heads opened: 32 tokens in BERT-base
 _MOST_BLOCK_TOKENS = 12 * 20  # all blocks opened for every token
 
 
-def questions(settings: AttentionSettings, data: Data) -> list[Question]:
-    """Spelled as the front end spells them."""
+def questions(
+    settings: AttentionSettings, data: Data, *, only_selected: bool = False
+) -> list[Question]:
+    """Spelled as the front end spells them. A recording opens `only_selected` heads and blocks."""
     asked: list[Question] = []
     for index, side in enumerate(data["sides"]):
         if not side or side["whole"]:
@@ -33,10 +35,10 @@ def questions(settings: AttentionSettings, data: Data) -> list[Question]:
     head = min(column, side["heads"] - 1)
     if "internals" in offers:
         heads = list(product(range(side["layers"]), range(side["heads"])))
-        if len(heads) * tokens > _MOST_HEAD_TOKENS:
+        if only_selected or len(heads) * tokens > _MOST_HEAD_TOKENS:
             heads = [(layer, head)]
         blocks = list(product(range(side["layers"]), range(tokens)))
-        if len(blocks) > _MOST_BLOCK_TOKENS:
+        if only_selected or len(blocks) > _MOST_BLOCK_TOKENS:
             blocks = [(layer, settings.query if 0 <= settings.query < tokens else _last(side))]
         asked += [("head", *place) for place in heads] + [("block", *place) for place in blocks]
     if {"internals", "lm"} <= set(offers) and data["blanks"]:

@@ -1,17 +1,19 @@
 """The Attention view."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from lab.errors import ModelError
 from lab.progress import Progress, silent
 from widgets.attention import saved_details
 from widgets.attention.settings import MINI_HEAD, SENTENCE, AttentionSettings, Tab
+from widgets.frame import openings
 from widgets.frame.packing import to_gzipped_json
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import BERT, ModelSource, Shelf
+from widgets.frame.shelf import BERT, STAND_INS, ModelSource, Shelf, label
 from widgets.frame.view import Data, View
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ class Attention(View[AttentionSettings]):
     TITLE = "Attention"
     QUESTION = "Where does each word look, and why?"
     _DOWNLOADS = {"model": BERT}  # noqa: RUF012 (never changed)
+    _CHOSEN = ({"text": SENTENCE, "tab": "heads"},)
     _YIELDS_ONCE = True
 
     def __init__(
@@ -63,8 +66,6 @@ class Attention(View[AttentionSettings]):
             "hide_special": hide_special,
             "tab": tab or ("syntax" if treebank is not None else "heads"),
         }
-        if shelf.larger and (layer, head) == (AttentionSettings.layer, AttentionSettings.head):
-            settings["layer"], settings["head"] = layer, head = MINI_HEAD
         if compare is not None or other:
             settings |= {"tab": tab or "compare", "other_layer": layer, "other_head": head}
         super().__init__(AttentionSettings().updated(settings), shelf, runner)
@@ -80,6 +81,28 @@ class Attention(View[AttentionSettings]):
             progress("Starting PyTorch", None)
         return self._studio.pictures(settings, progress)
 
+    def _needs(self, settings: AttentionSettings) -> list[str]:
+        return [settings.model, settings.compare]
+
+    def _stand_ins(self, settings: AttentionSettings, names: Collection[str]) -> dict[str, Any]:
+        changes = super()._stand_ins(settings, names)
+        is_usual = (settings.layer, settings.head) == (
+            AttentionSettings.layer,
+            AttentionSettings.head,
+        )
+        if changes.get("model") == STAND_INS[BERT] and is_usual:
+            changes["layer"], changes["head"] = MINI_HEAD
+        return changes
+
+    def _highest(self, settings: AttentionSettings, data: Data) -> dict[str, int]:
+        first, other = data["sides"][0], data["sides"][-1]
+        highest = {"layer": first["layers"], "head": first["heads"]} if first else {}
+        if other:  # two heads that a small model lacks do not both become its last
+            is_apart = other["heads"] < settings.other_head < settings.head
+            highest["other_layer"] = other["layers"]
+            highest["other_head"] = max(1, other["heads"] - is_apart)
+        return highest
+
     def _typed(self, settings: AttentionSettings) -> list[str]:
         return [settings.text, settings.pair, settings.other]
 
@@ -89,17 +112,33 @@ class Attention(View[AttentionSettings]):
     def _detail(self, question: Sequence[Any], progress: Progress) -> bytes:
         with self._lock:  # so that the picture of these settings is sent before this answer
             settings = self._drawn
-        return _packed(self._studio.answers(settings, [question], progress)[0])
+        if not (absent := self._absence.of(settings)):
+            return _packed(self._studio.answers(settings, [question], progress)[0])
+        if answer := openings.recorded_details(self.NAME, settings).get(_spelled(question)):
+            return _packed(answer)
+        raise ModelError(
+            f"The recording does not hold this choice. It needs {label(absent[0])}, which is not "
+            "on this computer yet: wait for that, or choose a mini under Model."
+        )
 
     def _libraries(self) -> dict[str, bytes]:
+        return {question: _packed(answer) for question, answer in self._details().items()}
+
+    def _details_to_record(self) -> dict[str, Any]:
+        return self._details(only_selected=True)
+
+    def _details(self, *, only_selected: bool = False) -> dict[str, Any]:
         with self._lock:
             settings, data = self._drawn.with_local_of(self._wanted), self.data
-        questions = saved_details.questions(settings, data)
+        if self._absence.of(settings):
+            return openings.recorded_details(self.NAME, settings)
+        questions = saved_details.questions(settings, data, only_selected=only_selected)
         answers = self._studio.answers(settings, questions, silent)
-        return {
-            " ".join(map(str, question)): _packed(answer)
-            for question, answer in zip(questions, answers, strict=True)
-        }
+        return dict(zip(map(_spelled, questions), answers, strict=True))
+
+
+def _spelled(question: Sequence[Any]) -> str:
+    return " ".join(map(str, question))
 
 
 def _packed(answer: Any) -> bytes:

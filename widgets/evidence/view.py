@@ -7,7 +7,7 @@ from widgets.evidence.settings import EvidenceSettings
 from widgets.frame.questions import Answer
 from widgets.frame.runners import Runner
 from widgets.frame.shelf import Shelf
-from widgets.frame.view import Painter, View
+from widgets.frame.view import Data, Painter, View
 from widgets.frame.visiting import training_turn
 
 
@@ -33,6 +33,7 @@ class Evidence(View[EvidenceSettings]):
     ) -> None:
         given = {"claim": claim, "tab": tab or (table and "tables"), "table": table}
         settings = EvidenceSettings().updated({k: v for k, v in given.items() if v is not None})
+        self._has_rerun = False  # then the recording lacks a run
         super().__init__(settings, Shelf(), runner)
 
     def _rerun(self, question: Mapping[str, str], progress: Progress) -> None:
@@ -47,7 +48,10 @@ class Evidence(View[EvidenceSettings]):
                 progress(doing, share)
 
             run_experiment(question["study"], "quick", progress=report)
-        self._recorded = None  # it lacks this run
+        self._has_rerun = True
+
+    def _recorded_opening(self, settings: EvidenceSettings) -> Data | None:
+        return None if self._has_rerun else super()._recorded_opening(settings)
 
     def _answers(self) -> dict[str, Answer]:
         return super()._answers() | {"rerun": self._rerun}

@@ -1,13 +1,17 @@
 """A view as HTML that draws with no kernel: a whole saved page, or the start of an app's page."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
+from pathlib import Path
 from typing import Any
 
+from lab.errors import LabError, quoted
 from widgets.frame import assets
 from widgets.frame.packing import to_json
 
 FORMAT_VERSION = 1
+_OUR_MARK = ' · Transfer Lab</title>\n<link rel="icon" href="data:,">'.encode()
 
 
 def standalone_view(
@@ -43,3 +47,58 @@ def saved_page(
 </body>
 </html>
 """
+
+
+def check_may_write(file: Path) -> None:
+    """Only an earlier saved page may be replaced, so that a script can be run again."""
+    if file.suffix.lower() not in (".html", ".htm"):
+        raise LabError(
+            f"A view is saved as a web page, so {quoted(file.name)} must end in .html. "
+            "For a picture, use Save in the view."
+        )
+    try:
+        with file.open("rb") as existing:
+            start = existing.read(10_000).replace(b"\r\n", b"\n")
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise LabError(
+            f"{file} could not be written ({error.strerror}): choose another place."
+        ) from error
+    if start and _OUR_MARK not in start:
+        raise LabError(f"{file} exists, and is not a page that was saved here: choose a new name.")
+
+
+def without_folders(traits: dict[str, Any]) -> dict[str, Any]:
+    """A page that is handed on names its author's files, but not where they are kept."""
+    paths = (text.partition("::")[0] for text in _texts(traits))
+    folders = {
+        os.path.dirname(path.rstrip(os.sep)) + os.sep  # noqa: PTH120 (it must keep the spelling)
+        for path in paths
+        if os.path.isabs(path) and path.count(os.sep) > 1 and os.path.exists(path)  # noqa: PTH110, PTH117
+    }
+
+    def bare(text: str) -> str:
+        for folder in sorted(folders, key=len, reverse=True):
+            text = text.replace(folder, "")
+        return text
+
+    modules = traits["spec"]["modules"]
+    changed: dict[str, Any] = _with_texts(traits, bare) if folders else traits
+    return changed | {"spec": changed["spec"] | {"modules": modules}}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return dict(_with_texts(list(value.items()), change))
+    if isinstance(value, list | tuple):
+        return [_with_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

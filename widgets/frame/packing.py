@@ -7,6 +7,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 _TYPED_ARRAYS = {"uint8", "int8", "uint16", "int16", "int32", "uint32", "float32"}
 
@@ -51,3 +52,10 @@ def to_gzipped_json(value: Any, level: int = 9) -> bytes:
 
 def from_gzipped_json(content: bytes) -> Any:
     return from_json(gzip.decompress(content))
+
+
+def shortened(values: NDArray[np.float32], bits: int = 12) -> NDArray[np.float32]:
+    """To about four digits, which halves what they take once they are compressed."""
+    fractions, exponents = np.frexp(values)
+    rounded = np.round(fractions * 2**bits) / 2**bits
+    return np.asarray(np.ldexp(rounded, exponents), dtype=np.float32)

@@ -66,6 +66,12 @@ class Settings:
     def with_local_of(self, other: "Settings") -> Self:
         return replace(self, **{name: getattr(other, name) for name in self.local_names()})
 
+    def at_most(self, highest: Mapping[str, int]) -> Self:
+        lowered: dict[str, Any] = {
+            name: most for name, most in highest.items() if getattr(self, name) > most
+        }
+        return replace(self, **lowered) if lowered else self
+
     @classmethod
     def local_names(cls) -> list[str]:
         return [each.name for each in fields(cls) if each.metadata["local"]]

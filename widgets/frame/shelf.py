@@ -2,14 +2,15 @@
 
 import os
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from lab.progress import Progress
 from lab.visitors import visitor_folder
-from lab.weights.hub import cached_folder, full_name
-from lab.weights.saved import family_of, saved_runs
+from lab.weights.hub import full_name
+from lab.weights.released import is_downloaded
+from lab.weights.saved import saved_runs
 from lab.weights.shipped import shipped_names
 from widgets.frame import visiting
 from widgets.frame.latest import remember
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 ModelSource: TypeAlias = "Model | str | os.PathLike[str]"
 
 BERT = "google-bert/bert-base-uncased"
+BERT_TINY = "google/bert_uncased_L-2_H-128_A-2"
+GPT_1 = "openai-community/openai-gpt"
 GPT_2 = "openai-community/gpt2"
 SMOL_LM = "HuggingFaceTB/SmolLM2-135M"
 
@@ -28,15 +31,25 @@ SMOL_LM = "HuggingFaceTB/SmolLM2-135M"
 SUGGESTED = {
     BERT: ("BERT-base", 440),
     "google-bert/bert-base-cased": ("BERT-base cased", 436),
-    "google/bert_uncased_L-2_H-128_A-2": ("BERT-tiny", 18),
+    BERT_TINY: ("BERT-tiny", 18),
+    GPT_1: ("GPT-1", 479),
     GPT_2: ("GPT-2", 548),
     "distilbert/distilgpt2": ("DistilGPT-2", 353),
     SMOL_LM: ("SmolLM2-135M", 269),
     "FacebookAI/roberta-base": ("RoBERTa", 499),
     "distilbert/distilbert-base-uncased": ("DistilBERT", 268),
+    "elmo": ("ELMo", 375),
+    "elmo-small": ("ELMo small", 55),
+    "ulmfit": ("ULMFiT", 105),
+    "glove": ("GloVe", 134),
 }
-OPENED_ON = (BERT, GPT_2, SMOL_LM)  # by some view, where they are downloaded
-_STAND_INS = {BERT: "bert-mini", GPT_2: "gpt-mini"}
+OPENED_ON = (BERT, BERT_TINY, GPT_2, GPT_1, SMOL_LM)  # by some app or tour stop
+STAND_INS = {BERT: "bert-mini", BERT_TINY: "bert-mini", GPT_1: "gpt-mini", GPT_2: "gpt-mini"}
+_BETTER = {
+    "elmo-mini": ("elmo", "elmo-small"),
+    "ulmfit-mini": ("ulmfit",),
+    "word2vec-mini": ("glove",),
+}
 _MOST_LOADED = 6
 
 _loaded: dict[tuple[str, float], "Model"] = {}
@@ -56,20 +69,20 @@ def describe(model: "Model") -> dict[str, Any]:
 
     return {
         "name": model.name,
-        "label": label(model.name),
+        "label": label(model.name) + " encoder" * ("encoder_alone" in model.offers),
         "device": describe_device(model.device),
         "offers": sorted(model.offers),
     }
 
 
-def stand_in(name: str) -> str:
-    """The mini for a suggested model, or the name itself if there is none."""
-    return mini if (mini := _STAND_INS.get(name)) in shipped_names() and mini else name
+def best_at_hand(mini: str) -> str:
+    """The released model that a mini imitates, if that is on this computer."""
+    return next(filter(is_downloaded, _BETTER[mini]), mini)
 
 
 def downloads_needed() -> dict[str, int]:
     """The megabytes of each suggested model that is not on this computer."""
-    return {name: size for name, (_, size) in SUGGESTED.items() if cached_folder(name) is None}
+    return {name: size for name, (_, size) in SUGGESTED.items() if not is_downloaded(name)}
 
 
 def offered() -> list[str]:
@@ -86,11 +99,12 @@ def public_choices() -> list[tuple[str, str]]:
 def load(name: str, progress: Progress) -> "Model":
     def read() -> "Model":
         progress(f"Loading {label(name)}", None)
-        from lab.weights.loading import load as load_model
-
-        return load_model(name, progress=progress)
+        return loading.load(name, progress=progress)
 
     visiting.check_model(full_name(name), offered)
+    from lab.weights import loading
+
+    loading.fetch_if_absent(name, progress)  # outside the lock, so that other models load meanwhile
     while not _loading.acquire(timeout=0.1):
         progress("Waiting for another model to load", None)
     try:
@@ -117,11 +131,9 @@ def version_of(source: str) -> tuple[str, float]:
 class Shelf:
     """One view's models and data. Settings hold only names, so an object passed in gets one."""
 
-    def __init__(self, families: Collection[str] = ()) -> None:
-        """With `families`, the menu holds only minis and runs, and only of those."""
+    def __init__(self) -> None:
         self.given: dict[str, Model] = {}
-        self.larger: dict[str, tuple[str, str, int]] = {}  # for a mini: name, label and megabytes
-        self._families = families
+        self.unnamed: set[str] = set()  # the settings whose model the caller left to the view
         self._sources: dict[str, object] = {}
 
     def name(self, source: ModelSource) -> str:
@@ -132,17 +144,11 @@ class Shelf:
             name += "′"
         return name
 
-    def at_hand(self, name: str) -> str:
-        """A view's usual model or, if that would have to be downloaded, its mini."""
-        if (mini := stand_in(name)) != name and cached_folder(name) is None:
-            self.larger[mini] = name, *SUGGESTED[name]
-            return mini
-        return name
-
     def opening(self, usual: Mapping[str, str], **given: "ModelSource | None") -> dict[str, str]:
-        """For each argument, the name of the model given, or else of the usual one at hand."""
+        """For each argument, the name of the model given, or else of the usual one."""
+        self.unnamed = {argument for argument, source in given.items() if source is None}
         return {
-            argument: self.at_hand(usual[argument]) if source is None else self.name(source)
+            argument: usual[argument] if source is None else self.name(source)
             for argument, source in given.items()
         }
 
@@ -173,7 +179,7 @@ class Shelf:
         unsaved = [
             name
             for name in self.given
-            if not (name in shipped_names() or cached_folder(name) or last_change(name))
+            if not (name in shipped_names() or is_downloaded(name) or last_change(name))
         ]
         texts = [value for value in settings.values() if isinstance(value, str)]
         used = {text.removeprefix("static:") for text in texts}
@@ -186,6 +192,4 @@ class Shelf:
 
     def choices(self) -> list[tuple[str, str]]:
         names = [*self.given, *offered(), *map(str, saved_runs())]
-        if self._families:
-            names = [*self.given, *(name for name in names if family_of(name) in self._families)]
         return [(name, label(name)) for name in dict.fromkeys(names)]

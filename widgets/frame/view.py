@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -14,13 +14,14 @@ from lab.progress import Progress, Stopped, silent
 from lab.storage import written_aside
 from lab.visitors import UPLOAD_BYTES, visitor_folder
 from widgets.frame import assets, openings, visiting
-from widgets.frame.export import saved_page
+from widgets.frame.absence import Absence, stand_ins_for, waiting_sentence
+from widgets.frame.export import check_may_write, saved_page, without_folders
 from widgets.frame.packing import pack
 from widgets.frame.questions import Answer, Questions
 from widgets.frame.reporting import plain_sentence, throttled
 from widgets.frame.runners import Runner, ThreadRunner, exiting
 from widgets.frame.settings import Settings
-from widgets.frame.shelf import Shelf, downloads_needed, public_choices
+from widgets.frame.shelf import STAND_INS, Shelf, downloads_needed, label, public_choices
 from widgets.frame.touring import add_to_tour, own_tours
 
 Data = dict[str, Any]
@@ -47,6 +48,7 @@ class View(anywidget.AnyWidget, Generic[S]):
     TITLE: ClassVar[str]
     QUESTION: ClassVar[str]
     _DOWNLOADS: ClassVar[Mapping[str, str]] = {}  # arguments, and the models that they open on
+    _CHOSEN: ClassVar[tuple[Mapping[str, Any], ...]] = ()  # examples picked because they work
     _YIELDS_ONCE: ClassVar[bool] = False  # then its picture and "ready" travel together
     _TRAINS: ClassVar[bool] = False  # to draw its picture
 
@@ -58,7 +60,8 @@ class View(anywidget.AnyWidget, Generic[S]):
 
     def __init__(self, settings: S, shelf: Shelf, runner: Runner | None) -> None:
         self._shelf, self._runner = shelf, runner or ThreadRunner()
-        self._wanted = self._drawn = self._opening = settings
+        self._absence = Absence(self._needs)
+        self._wanted = self._drawn = settings = self._drawable(settings)
         self._own_painter: Painter[S] | None = None
         self._lock = threading.RLock()
         self._job: object = None  # work that finds another job here has been overtaken
@@ -67,9 +70,7 @@ class View(anywidget.AnyWidget, Generic[S]):
         self._idle = threading.Event()
         self._measures_unasked = not visitor_folder()  # a class that only looks costs nothing
         self._css = assets.styles(self.NAME)
-        may_wait = self._runner.interactive and not shelf.given
-        recorded = self._recorded_opening(settings) if may_wait else None
-        self._recorded = recorded = recorded and _Picture(recorded)
+        recorded = self._recording(settings)
         super().__init__(
             spec={
                 "name": self.NAME,
@@ -81,12 +82,13 @@ class View(anywidget.AnyWidget, Generic[S]):
                 "limits": settings.text_limits(),
                 "models": shelf.choices(),
                 "sizes": downloads_needed(),
-                "larger": {} if visitor_folder() else shelf.larger,
+                "chosen": self._CHOSEN,
+                "weak": {STAND_INS[name]: label(name) for name in self._DOWNLOADS.values()},
                 "visitor": visitor_folder() and {"uploadBytes": UPLOAD_BYTES},
                 "extras": self._extras(),
             },
             settings=settings.to_json(),
-            status={"state": "ready", "recorded": True},
+            status={"state": "ready", "recorded": True, **self._absence.described(settings)},
             data=recorded,
         )
         self.on_msg(self._receive)
@@ -102,7 +104,11 @@ class View(anywidget.AnyWidget, Generic[S]):
             name: self._shelf.name(value) if hasattr(value, "backbone") else value
             for name, value in changes.items()
         }
-        self._change(self._wanted.updated(changes))
+        with self._lock:
+            wanted = self._wanted.updated(changes)
+            self._shelf.unnamed -= changes.keys()
+            self._absence.end(changes.keys())
+            self._change(self._drawable(wanted))
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until the picture is finished, and raise its error if it has one."""
@@ -113,6 +119,7 @@ class View(anywidget.AnyWidget, Generic[S]):
 
     def export(self, path: str | os.PathLike[str], *, progress: Progress = silent) -> None:
         """Save the finished view as one HTML file that needs no Python and no network."""
+        check_may_write(Path(path))
         self.wait()
         try:
             with written_aside(Path(path)) as draft:
@@ -141,6 +148,26 @@ class View(anywidget.AnyWidget, Generic[S]):
     def _recorded_opening(self, settings: S) -> Data | None:
         return openings.recorded(self.NAME, settings)
 
+    def _details_to_record(self) -> dict[str, Any]:
+        """Answers to the front end's questions that a recording should hold."""
+        return {}
+
+    def _needs(self, settings: S) -> list[str]:
+        """The models that this picture uses."""
+        return [getattr(settings, "model", "")]
+
+    def _stand_ins(self, settings: S, names: Collection[str]) -> dict[str, Any]:
+        """The changes that put minis in place of the absent models among these settings."""
+        return stand_ins_for(settings, names)
+
+    def _highest(self, settings: S, data: Data) -> dict[str, int]:
+        """The most that this picture has of a local setting, such as its top layer."""
+        return {}
+
+    def _to_hand_on(self, traits: dict[str, Any]) -> dict[str, Any]:
+        """Take out of a saved page what it does not need."""
+        return without_folders(traits)
+
     def _typed(self, settings: S) -> list[str]:
         """The texts on the screen, so that the foot can name their unknown and rare words."""
         return []
@@ -155,6 +182,7 @@ class View(anywidget.AnyWidget, Generic[S]):
             "plotly": lambda *_: assets.plotly_bundle(),
             "html": lambda _, progress: self._as_html(progress).encode(),
             "tours": own_tours,
+            "download": lambda _, progress: self._absence.download(self._wanted, progress),
             "add-to-tour": lambda question, _: add_to_tour(self, question),
             "models": lambda *_: {"names": self._shelf.choices(), "sizes": downloads_needed()},
         }
@@ -165,6 +193,19 @@ class View(anywidget.AnyWidget, Generic[S]):
 
     # The work.
 
+    def _recording(self, settings: S) -> "_Picture | None":
+        """A script gets its picture measured, unless the model is absent."""
+        if self._shelf.given or not (self._runner.interactive or self._absence.of(settings)):
+            return None
+        data = self._recorded_opening(settings)
+        return _Picture(data) if data else None
+
+    def _drawable(self, settings: S) -> S:
+        """For Python's requests: a model that nobody named gives way to a mini, not a download."""
+        if not self._absence.of(settings) or self._recording(settings):
+            return settings
+        return self._absence.stand_in(settings, self._stand_ins(settings, self._shelf.unnamed))
+
     def _change(self, wanted: S, **news: Any) -> None:
         with self._lock:
             needs_work = wanted.computed() != self._wanted.computed()
@@ -174,18 +215,24 @@ class View(anywidget.AnyWidget, Generic[S]):
             else:
                 self._publish(**news)
 
-    def _start(self, *, quietly: bool = False, **news: Any) -> None:
-        """Work on the wanted settings. Done quietly, it replaces a recorded picture at the end."""
+    def _start(self, *, insist: bool = False, **news: Any) -> None:
+        """Work on the wanted settings. A recording shows at once, and is then replaced quietly."""
         with self._lock:
-            if self._recorded and self._wanted.computed() == self._opening.computed():
-                self._drawn, news = self._wanted, {**news, "data": self._recorded, "recorded": True}
-                quietly = True  # Reset works at once, and even with no model
-            job = self._job = object()
             settings, self._cut_short = self._wanted, False
+            is_shown = self.data and self.status["recorded"] and self._is_drawn(settings)
+            if recording := self.data if is_shown else self._recording(settings):
+                self._drawn, news = settings, {**news, "data": recording, "recorded": True}
+                if self._absence.of(settings) or not (insist or self._measures_unasked):
+                    self._settle(**news)
+                    return
+            job = self._job = object()
             self._idle.clear()
-            news.update(state="ready" if quietly else "busy", error=None)
+            news.update(state="ready" if recording else "busy", error=None)
             self._publish(**news)
-        self._runner.submit(lambda: self._run(job, settings, quietly), "picture")
+        self._runner.submit(lambda: self._run(job, settings, bool(recording)), "picture")
+
+    def _is_drawn(self, settings: S) -> bool:
+        return settings.computed() == self._drawn.computed()
 
     def _run(self, job: object, settings: S, quietly: bool) -> None:
         def report(doing: str, share: float | None) -> None:
@@ -226,20 +273,25 @@ class View(anywidget.AnyWidget, Generic[S]):
             if not self._runner.interactive:
                 raise
 
-    def _settle(self, error: str | None = None) -> None:
+    def _settle(self, error: str | None = None, **news: Any) -> None:
         """End the work. The settings go back to those of the picture that is on the screen."""
         self._job = None
-        if self.data is not None and self._wanted.computed() != self._drawn.computed():
+        if self.data is not None and not self._is_drawn(self._wanted):
             self._wanted = self._drawn.with_local_of(self._wanted)
-        self._publish(state="error" if error else "ready", error=error, doing=None, share=None)
+        news |= {"state": "error" if error else "ready", "error": error}
+        self._publish(**news, doing=None, share=None)
         self._idle.set()
 
     def _publish(self, data: Data | None = None, **news: Any) -> None:
         with self._lock, self.hold_sync():
-            self.settings = self._wanted.to_json()
-            self.status = {**self.status, **news}
             if data is not None and data is not self.data:
                 self.data = data if isinstance(data, _Picture) else _Picture(data)
+            is_current = self._is_drawn(self._wanted)
+            if self.data and is_current:
+                self._wanted = self._wanted.at_most(self._highest(self._wanted, self.data))
+            self.settings = self._wanted.to_json()
+            news |= self._absence.described(self._wanted)
+            self.status = {**self.status, **news, "stale": not is_current}
 
     # The front end.
 
@@ -268,28 +320,55 @@ class View(anywidget.AnyWidget, Generic[S]):
                 self._settle()
             elif kind == "shown" and self._measures_unasked:
                 self._measure_afresh()
+            elif kind == "look" and self.status["absent"]:
+                self._look_for_models()
+            elif kind == "stand-in" and self._absence.waiting:
+                self._use_stand_ins(self._absence.waiting.with_local_of(self._wanted))
 
     def _measure_afresh(self) -> None:
-        if self.status["recorded"] and self._job is None:
-            self._start(quietly=True)
+        if self.status["recorded"] and self._job is None and not self._absence.of(self._wanted):
+            self._start(insist=True)
+
+    def _look_for_models(self) -> None:
+        if self._absence.of(best := self._absence.best(self._wanted)):
+            self._publish()
+        else:
+            self._absence.end()
+            self._wanted = best
+            self._start()
+
+    def _use_stand_ins(self, settings: S) -> None:
+        self._absence.waiting = None
+        changes = self._stand_ins(settings, settings.computed())
+        self._change(self._absence.stand_in(settings, changes))
 
     def _set_from_browser(self, changes: Mapping[str, Any], ticket: str, again: Any) -> None:
         try:
             wanted = self._wanted.updated(changes)
         except LabError as error:
-            self._publish(ticket=ticket)
-            self._settle(str(error))
+            self._settle(str(error), ticket=ticket)
             return
-        if again or (self._cut_short and changes.keys() & wanted.computed().keys()):
+        before = self._wanted.computed()
+        new = {name: value for name, value in wanted.computed().items() if value != before[name]}
+        if new or again:
+            self._absence.end(new.keys())
+            # Choosing a model in a menu, which shows its size, asks for its download.
+            absent = [name for name in self._absence.of(wanted) if name not in new.values()]
+            if absent and (again or not self._recording(wanted)):
+                self._absence.waiting = wanted
+                self._wanted = self._wanted.with_local_of(wanted)
+                self._settle(waiting_sentence(absent), ticket=ticket)
+                return
+        if again or (self._cut_short and changes.keys() & before.keys()):
             self._wanted = wanted
-            self._start(ticket=ticket)
+            self._start(insist=True, ticket=ticket)
         elif self.status["state"] == "error" and self.data is not None:
             self._change(wanted, ticket=ticket, state="ready", error=None)
         else:
             self._change(wanted, ticket=ticket)
 
     def _as_html(self, progress: Progress) -> str:
-        return saved_page(self._as_it_stands(), self._libraries())
+        return saved_page(self._to_hand_on(self._as_it_stands()), self._libraries())
 
     def _as_it_stands(self) -> dict[str, Any]:
         """All that the front end needs to draw the picture as it stands."""

@@ -49,8 +49,10 @@ def check_model(name: str, offered: Callable[[], Collection[str]]) -> None:
     if not visitor_folder() or name in offered() or name in map(str, saved_runs()):
         return
     from lab.weights.elmo_hdf5 import is_released_elmo  # an HDF5 file can point at other files
+    from lab.weights.fastai_files import is_fastai_model  # pickles
 
-    if name not in map(str, uploads()) or is_released_elmo(Path(name)):
+    file = Path(name)
+    if name not in map(str, uploads()) or is_released_elmo(file) or is_fastai_model(file):
         raise NotForVisitors(
             f"This shared server does not offer {quoted(name)}: choose a model from its menu."
         )

@@ -28,6 +28,7 @@ class Masking(View[MaskingSettings]):
     TITLE = "Masking"
     QUESTION = "How does BERT learn from text with no labels?"
     _DOWNLOADS = {"model": BERT, "compare": GPT_2}  # noqa: RUF012 (never changed)
+    _CHOSEN = ({"sentence": MaskingSettings.sentence, "tab": "blanks"},)
     _YIELDS_ONCE = True
 
     def __init__(
@@ -70,6 +71,9 @@ class Masking(View[MaskingSettings]):
         if corpus is not None:
             settings["corpus"] = shelf.source_name(corpus)
         super().__init__(MaskingSettings().updated(settings), shelf, runner)
+
+    def _needs(self, settings: MaskingSettings) -> list[str]:
+        return [settings.model, *[settings.compare] * (settings.tab in ("input", "blanks"))]
 
     def _new_painter(self) -> Painter[MaskingSettings]:
         from widgets.masking.picture import Painter

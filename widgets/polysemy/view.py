@@ -1,7 +1,7 @@
 """The Polysemy view."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
 from lab.data.gallery import gallery_words
@@ -9,12 +9,10 @@ from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
 from widgets.frame.runners import Runner
 from widgets.frame.shelf import BERT, ModelSource, Shelf
-from widgets.frame.view import Painter, View
-from widgets.polysemy.lineup import Lineup
+from widgets.frame.view import Data, Painter, View
+from widgets.polysemy.lineup import Lineup, members
 from widgets.polysemy.pasted import preview_lines
 from widgets.polysemy.settings import PolysemySettings
-
-MINI_USE = "12"  # bert-mini places this "play" in the theatre, but not the gallery's first
 
 
 class Polysemy(View[PolysemySettings]):
@@ -60,13 +58,19 @@ class Polysemy(View[PolysemySettings]):
             "layer": layer,
             "lineup": lineup,
         }
-        if (
-            shelf.larger
-            and word == "play"
-            and not (sentence or settings["sentences"] or settings["corpus"])
-        ):
-            settings["selected"] = MINI_USE
         super().__init__(PolysemySettings().updated(settings), shelf, runner)
+
+    def _needs(self, settings: PolysemySettings) -> list[str]:
+        return (
+            [*members(settings.lineup)] if settings.lineup else [settings.model, settings.compare]
+        )
+
+    def _stand_ins(self, settings: PolysemySettings, names: Collection[str]) -> dict[str, Any]:
+        has_lineup = settings.lineup and "lineup" in names
+        return {"lineup": "minis"} if has_lineup else super()._stand_ins(settings, names)
+
+    def _highest(self, settings: PolysemySettings, data: Data) -> dict[str, int]:
+        return {"layer": max(model["layers"] for model in data["models"]) - 1}
 
     def _new_painter(self) -> Painter[PolysemySettings]:
         from widgets.polysemy.picture import Painter

@@ -235,9 +235,9 @@ class Pretraining(View[PretrainingSettings]):
                 elif not self._job:
                     easel.sitting.wake()
 
-    def _settle(self, error: str | None = None) -> None:
+    def _settle(self, error: str | None = None, **news: Any) -> None:
         self._drop_order()
-        super()._settle(error)
+        super()._settle(error, **news)
         if self._has_missed and self._sitting:
             self._sitting.wake()
 

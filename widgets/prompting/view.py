@@ -1,18 +1,19 @@
 """The Prompting view."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal
 
 from lab.errors import LabError, quoted
 from lab.progress import Progress
+from lab.weights.released import is_downloaded
 from lab.weights.shipped import shipped_names
 from widgets.frame import openings
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import GPT_2, SMOL_LM, ModelSource, Shelf, stand_in
+from widgets.frame.shelf import GPT_2, SMOL_LM, STAND_INS, ModelSource, Shelf
 from widgets.frame.view import Data, View
 from widgets.prompting import presets
 from widgets.prompting.settings import PromptingSettings, study_settings
@@ -35,6 +36,7 @@ class Prompting(View[PromptingSettings]):
     TITLE = "Prompting"
     QUESTION = "How far can you get by predicting the next word?"
     _DOWNLOADS = {"model": GPT_2}  # noqa: RUF012 (never changed)
+    _CHOSEN = tuple(each | {"tab": "probability"} for each in presets.SENTENCES.values())
 
     def __init__(
         self,
@@ -94,17 +96,28 @@ class Prompting(View[PromptingSettings]):
 
             self._painter = Painter(self._shelf, self._recorded_curve)
         is_opening = settings.computed() == _opening_on(settings.model).computed()
-        is_usual = settings.model in (GPT_2, stand_in(GPT_2))
-        unasked = is_opening and is_usual and not self._runner.interactive
+        is_usual = settings.model in (GPT_2, STAND_INS[GPT_2])
+        unasked = is_opening and is_usual and self._measures_curve(settings)
         return self._painter.pictures(settings, progress, measure=unasked)
 
+    def _measures_curve(self, settings: PromptingSettings) -> bool:
+        """A person is shown the recorded curve until they press Run. A script gets it measured,
+        unless that would start a download."""
+        is_at_hand = settings.compare != SMOL_LM or is_downloaded(SMOL_LM)
+        return not self._runner.interactive and is_at_hand
+
     def _recorded_curve(self, settings: PromptingSettings) -> Data | None:
-        """A person is shown the recorded curve until they press Run. A script gets it measured."""
         opening = _opening_on(settings.model)
-        if not self._runner.interactive or study_settings(settings) != study_settings(opening):
+        if self._measures_curve(settings) or study_settings(settings) != study_settings(opening):
             return None
         stored = openings.recorded(self.NAME, opening)
         return stored["few-shot"] if stored else None
+
+    def _stand_ins(self, settings: PromptingSettings, names: Collection[str]) -> dict[str, Any]:
+        changes = super()._stand_ins(settings, names)
+        if "model" in changes and settings.compare == SMOL_LM:
+            changes["compare"] = ""
+        return changes
 
     def _typed(self, settings: PromptingSettings) -> list[str]:
         return [settings.given, settings.text, settings.prompt]

@@ -3,19 +3,20 @@
 import numpy as np
 
 from lab.analysis.lexicon import lexicon
-from lab.analysis.mixed_layers import dots, layer_pairs, squares
+from lab.analysis.mixed_layers import contenders, dots, layer_pairs, squares
 from lab.analysis.occurrences import use_vectors
 from lab.data.gallery import Entry, gallery_entry
 from lab.data.uses import Use
 from lab.errors import TextError, quoted
 from lab.model import Model
 from lab.progress import Progress
-from lab.text.forms import own_forms
-from lab.text.words import find_word, fold, split_words
-from lab.trace import Floats
+from lab.text.forms import inflections, own_forms
+from lab.text.words import find_word, fold, split_words, word_spans
+from widgets.frame.packing import shortened
 from widgets.frame.view import Data
 
 _USES_A_SENSE = 12
+_MOST_LAYERS = 13  # of a deeper model, so many are mixed, evenly spaced
 
 
 def entry_of(word: str) -> Entry:
@@ -25,7 +26,11 @@ def entry_of(word: str) -> Entry:
 
 
 def own_use(text: str, entry: Entry) -> Use | None:
-    spans = find_word(text, entry.word)
+    """The word or, where the text lacks it, an inflected form, as in Polysemy."""
+    forms = inflections(entry.word)
+    spans = find_word(text, entry.word) or [
+        span for span in word_spans(text) if fold(text[slice(*span)]) in forms
+    ]
     return Use(text, *spans[0]) if spans else None
 
 
@@ -34,25 +39,37 @@ def screen(model: Model, entry: Entry, own: Use | None, progress: Progress) -> D
     groups = [[use for use in entry.uses if use.sense == name][:_USES_A_SENSE] for name in senses]
     uses = [use for group in groups for use in group]
     asked = [group[0] for group in groups] + ([own] if own else [])
-    raw = use_vectors(model, asked, progress)
-    centre = words.centre[:, None]
-    labelled = use_vectors(model, uses, progress) - centre
+    depth = len(words.centre)
+    layers = np.linspace(0, depth - 1, min(depth, _MOST_LAYERS)).round().astype(int)
+    raw = use_vectors(model, asked, progress)[layers]
+    centre = words.centre[layers, None]
+    labelled = use_vectors(model, uses, progress)[layers] - centre
 
     left_out = own_forms(entry.word) | set(model.rare(words.words))
     kept = [index for index, word in enumerate(words.words) if word not in left_out]
-    names, others = [words.words[index] for index in kept], words.vectors[:, kept] - centre
+    names, others = (
+        np.array(words.words)[kept],
+        words.vectors[np.ix_(layers, np.array(kept))] - centre,
+    )
+    described = [_described(use, senses, words.contexts) for use in asked]
+    to_words, word_squares = dots(raw - centre, others), squares(others)
+    banned = np.array([np.isin(names, each["beside"]) for each in described])
+    sent = contenders(to_words, word_squares, banned)
     return {
         "word": entry.word,
         "senses": senses,
+        "layers": layers.tolist(),
+        "isTransformer": "attention" in model.offers,
         "pairs": layer_pairs(len(raw)),
         "labels": [senses.index(str(use.sense)) for use in uses],
-        "among": _short(dots(labelled, labelled)),
-        "asked": [_described(use, senses, words.contexts) for use in asked],
-        "vectors": _short(raw.transpose(1, 0, 2)),
+        "among": shortened(dots(labelled, labelled)),
+        "asked": described,
+        "vectors": shortened(raw.transpose(1, 0, 2), bits=6),  # only drawn, as stripes
         "askedSquares": squares(raw - centre),
-        "names": names,
-        "toWords": _short(dots(raw - centre, others)),
-        "wordSquares": _short(squares(others)),
+        "searched": len(names),
+        "names": names[sent].tolist(),
+        "toWords": shortened(to_words[:, sent]),
+        "wordSquares": shortened(word_squares[sent]),
     }
 
 
@@ -63,9 +80,3 @@ def _described(use: Use, senses: list[str], indexed: frozenset[str]) -> Data:
         "sense": -1 if use.sense is None else senses.index(use.sense),
         "beside": [fold(word) for word in split_words(use.text)] if use.text in indexed else [],
     }
-
-
-def _short(values: Floats) -> Floats:
-    """To four digits or so, which halves a recorded picture."""
-    fractions, exponents = np.frexp(values)
-    return np.asarray(np.ldexp(np.round(fractions * 2**12) / 2**12, exponents), dtype=np.float32)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from lab.analysis.lstm_gates import require_lstms
 from lab.analysis.spelling import one_word
 from lab.errors import ModelError, TextError
 from lab.progress import Progress
@@ -13,7 +12,7 @@ from widgets.frame.latest import Latest
 from widgets.frame.shelf import Shelf, describe
 from widgets.frame.view import Data
 from widgets.recurrent import mix, screens
-from widgets.recurrent.settings import MOST_WORDS, RecurrentSettings
+from widgets.recurrent.settings import MINI, MOST_WORDS, RecurrentSettings
 
 
 class Painter:
@@ -26,12 +25,17 @@ class Painter:
         if len(words) > MOST_WORDS:
             raise TextError(f"The sentence has {len(words)} words: keep to {MOST_WORDS} or fewer.")
         spelling, entry = one_word(settings.spelling), mix.entry_of(settings.word)
-        require_lstms(model := self._shelf.get(settings.model, progress))
+        model = self._shelf.get(settings.model, progress)
+        if "context" not in model.offers:
+            raise ModelError(f"{model.name} has no LSTM and no layers: choose a contextual model.")
+        # ELMo was released without its softmax, so the mini shows how it guessed.
+        cannot_guess = "characters" in model.offers and "both_ways" not in model.offers
+        guesser = self._shelf.get(MINI, progress) if cannot_guess else model
         own = mix.own_use(text, entry)
         work: dict[str, tuple[object, Callable[[], Data]]] = {
             "gates": (text, lambda: screens.gates(model, text)),
             "fading": (text, lambda: screens.fading(model, text)),
-            "directions": (text, lambda: screens.directions(model, text)),
+            "directions": (text, lambda: screens.directions(guesser, text)),
             "spelling": (spelling, lambda: screens.spelling(model, spelling, progress)),
             "mix": ((entry.word, own), lambda: mix.screen(model, entry, own, progress)),
         }
@@ -47,4 +51,4 @@ def _or_explanation(make: Callable[[], Data], progress: Progress) -> Data:
     try:
         return make()
     except ModelError as error:  # the other screens may still suit this model
-        return {"explanation": str(error)}
+        return {"explanation": f"{error} Layer mix takes any model with layers."}

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from lab.analysis.fading import STAND_INS, by_distance, influence
-from lab.analysis.lstm_gates import ARRAYS, Gates, lstm_gates
+from lab.analysis.lstm_gates import ARRAYS, Gates, lstm_gates, require_lstms
 from lab.analysis.spelling import Speller
 from lab.model import Model
 from lab.progress import Progress
@@ -44,6 +44,7 @@ def _twin(name: str) -> Model:
 
 
 def fading(model: Model, text: str) -> Data:
+    require_lstms(model)
     perplexities = json.loads((TWINS / "perplexities.json").read_bytes())
     readers = [("Plain RNN", _twin("rnn"), perplexities["rnn"])]
     readers += [("Its LSTM twin", _twin("lstm"), perplexities["lstm"])]
@@ -71,6 +72,7 @@ def directions(model: Model, text: str) -> Data:
         "expected": [[asdict(each) for each in pair] for pair in found],
         "outside": [aligned.encoding.ids[token] == unknown for (token,) in aligned.pieces],
         "vocabulary": len(model.tokenizer),
+        "guesser": model.name,
     }
 
 

@@ -30,5 +30,5 @@ class RecurrentSettings(Settings):
     use: int = setting(-1, local=True, low=-1)  # the sentence that is mixed, or -1 for yours
     weights: tuple[float, ...] = setting(
         (), local=True, low=-MOST_WEIGHT, high=MOST_WEIGHT, most=50
-    )  # before the softmax; those that are absent are 0
+    )  # before the softmax; those that are absent are 0, and the lowest switches a layer off
     gamma: float = setting(1.0, local=True, low=0.1, high=3)

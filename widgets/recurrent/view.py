@@ -4,7 +4,7 @@ from typing import Any
 
 from lab.data.gallery import gallery_words
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import ModelSource, Shelf
+from widgets.frame.shelf import ModelSource, Shelf, best_at_hand
 from widgets.frame.view import Painter, View
 from widgets.recurrent.settings import (
     MINI,
@@ -19,8 +19,9 @@ from widgets.recurrent.settings import (
 class Recurrent(View[RecurrentSettings]):
     """An LSTM's gates and memory, and ELMo's two directions, character CNN and scalar mix.
 
-    `model` is an ELMo or a ULMFiT: a Model, or anything that `lab.load` takes. `spelling` is the
-    word that the character CNN reads, and `word` the gallery's word whose senses are mixed.
+    `model` is a Model, or anything that `lab.load` takes. The mix takes any model with layers, and
+    the other screens an ELMo or a ULMFiT. `spelling` is the word that the character CNN reads, and
+    `word` the gallery's word whose senses are mixed.
     Without `tab`, the view opens on the screen that the arguments are about.
     """
 
@@ -39,8 +40,11 @@ class Recurrent(View[RecurrentSettings]):
         tab: Tab | None = None,
         runner: Runner | None = None,
     ) -> None:
-        shelf = Shelf(families=("elmo", "ulmfit"))
-        settings = {"model": shelf.name(MINI if model is None else model), "text": text}
+        shelf = Shelf()
+        settings = {
+            "model": shelf.name(best_at_hand(MINI) if model is None else model),
+            "text": text,
+        }
         if word is not None:
             settings |= {"tab": "mix", "word": word}
         if spelling is not None:

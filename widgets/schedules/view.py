@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from lab.visitors import visitor_folder
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import ModelSource, Shelf
+from widgets.frame.shelf import ModelSource, Shelf, best_at_hand
 from widgets.frame.view import Painter, View
 from widgets.schedules.settings import DATA, MINI, MOST_PINNED, Schedule, SchedulesSettings
 
@@ -32,8 +33,9 @@ class Schedules(View[SchedulesSettings]):
         **schedule: Any,
     ) -> None:
         shelf = Shelf()
+        usual = MINI if visitor_folder() else best_at_hand(MINI)  # visitors train only small ones
         settings = Schedule().updated(schedule).values() | {
-            "model": shelf.name(MINI if model is None else model),
+            "model": shelf.name(usual if model is None else model),
             "data": shelf.source_name(DATA if data is None else data),
         }
         if schedule or model is not None or data is not None:

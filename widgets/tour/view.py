@@ -104,7 +104,7 @@ class Tour(View[TourSettings]):
             return name
 
         for number, view in enumerate(self._finished_stops(progress), 1):
-            traits = view._as_it_stands()
+            traits = view._to_hand_on(view._as_it_stands())
             stop = {
                 "modules": stored(_packed(traits["spec"].pop("modules"))),
                 "libraries": {name: stored(each) for name, each in view._libraries().items()},

@@ -4,18 +4,20 @@ from dataclasses import dataclass
 from typing import Literal
 
 from widgets.frame.settings import Settings, setting
+from widgets.frame.shelf import BERT_TINY
 
 Tab = Literal["race", "ways", "try", "mistakes", "inside", "file"]
 WAYS = ("scratch", "frozen", "tuned")
 
-MINI, DATA = "bert-mini", "demo-question-types"
+DATA = "demo-question-types"
+FEW_LABELS = 50  # for a model or data of the user's, whose race may be slow
 
 
 @dataclass(frozen=True)
 class TransferSettings(Settings):
-    model: str = setting(MINI)
+    model: str = setting(BERT_TINY)
     data: str = setting(DATA, called="data source")
-    labels: int = setting(50, low=4, called="number of labels")  # past the last, it means all
+    labels: int = setting(200, low=4, called="number of labels")  # past the last, it means all
     seeds: int = setting(3, low=1, high=10, called="number of seeds")
     seed: int = setting(0, low=0, high=2**31)  # the first
     strategy: Literal["full", "ulmfit"] = setting("full")  # of the fine-tuned contestant

@@ -7,9 +7,9 @@ from lab.progress import Progress
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import ModelSource, Shelf
+from widgets.frame.shelf import BERT_TINY, ModelSource, Shelf
 from widgets.frame.view import View
-from widgets.transfer.settings import DATA, MINI, WAYS, Tab, TransferSettings
+from widgets.transfer.settings import DATA, FEW_LABELS, WAYS, Tab, TransferSettings
 
 if TYPE_CHECKING:
     from lab.model import Model
@@ -20,12 +20,15 @@ class Transfer(View[TransferSettings]):
     """A model from scratch, a frozen one and a fine-tuned one race to learn a task.
 
     `model` is a Model or anything that `lab.load` takes, and `data` anything that
-    `lab.read_examples` takes. Each contestant gets `labels` rows of it, for each of `seeds` seeds.
+    `lab.read_examples` takes. Each contestant gets `labels` rows of it, for each of `seeds` seeds:
+    by default 200 in the opening example, and otherwise 50.
     """
 
     NAME = "transfer"
     TITLE = "Transfer"
     QUESTION = "How much does pretraining help with a new task?"
+    _DOWNLOADS = {"model": BERT_TINY}  # noqa: RUF012 (never changed)
+    _CHOSEN = ({"model": BERT_TINY, "data": DATA},)
     _TRAINS = True
 
     def __init__(
@@ -33,7 +36,7 @@ class Transfer(View[TransferSettings]):
         model: "ModelSource | None" = None,
         data: object = None,
         *,
-        labels: int = TransferSettings.labels,
+        labels: int | None = None,
         seeds: int = TransferSettings.seeds,
         strategy: str = "full",
         tab: Tab = "race",
@@ -41,8 +44,10 @@ class Transfer(View[TransferSettings]):
     ) -> None:
         shelf = Shelf()
         self._painter: Painter | None = None
+        if labels is None:
+            labels = TransferSettings.labels if model is None and data is None else FEW_LABELS
         settings = {
-            "model": shelf.name(MINI if model is None else model),
+            **shelf.opening(self._DOWNLOADS, model=model),
             "data": shelf.source_name(DATA if data is None else data),
             "labels": labels,
             "seeds": seeds,
@@ -55,6 +60,8 @@ class Transfer(View[TransferSettings]):
         """Wait for the race, and give the first seed's "scratch", "frozen" or "tuned" model."""
         if way not in WAYS:
             raise LabError(f"There is no way {quoted(way)}: choose from {', '.join(WAYS)}.")
+        if self.status["recorded"] and self._absence.of(self._wanted):
+            self._use_stand_ins(self._wanted)
         self._measure_afresh()
         self.wait()
         return self._model(way)
@@ -74,12 +81,26 @@ class Transfer(View[TransferSettings]):
     def _typed(self, settings: TransferSettings) -> list[str]:
         return [text for text in (settings.text, *settings.pair.split("|")) if text.strip()]
 
+    def _to_hand_on(self, traits: dict[str, Any]) -> dict[str, Any]:
+        """The user's table, with all its columns, goes along only from the screen that shows it."""
+        if traits["settings"]["tab"] != "file":
+            left_out = {
+                "explanation": "This page was saved from another screen, without the table."
+            }
+            traits["data"] = traits["data"] | {
+                "sheets": dict.fromkeys(traits["data"]["sheets"], left_out)
+            }
+            traits["settings"]["file"] = ""
+        return super()._to_hand_on(traits)
+
     def _answers(self) -> dict[str, Answer]:
         return super()._answers() | picker_answers(self._shelf) | {"predictions": self._predictions}
 
     def _predictions(self, question: dict[str, Any], progress: Progress) -> bytes:
         from widgets.transfer.sheets import spreadsheet
 
+        if self.status["stale"]:
+            raise LabError("The models for these settings are not ready: wait for the race.")
         model = self._model(question["way"])
         assert self._painter and self._painter.shown
         rows = self._painter.rows(self._painter.shown, model, self._drawn.file, progress)

@@ -8,7 +8,7 @@ from lab.errors import TextError
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import ModelSource, Shelf
+from widgets.frame.shelf import ModelSource, Shelf, best_at_hand
 from widgets.frame.view import Painter, View
 from widgets.vectors.presets import ANALOGIES, MINI, TEXT, WORDS
 from widgets.vectors.settings import Architecture, Loss, Tab, VectorsSettings
@@ -26,6 +26,7 @@ class Vectors(View[VectorsSettings]):
     NAME = "vectors"
     TITLE = "Word vectors"
     QUESTION = "What can one vector for each word know?"
+    _CHOSEN = tuple({"tab": "analogies", "a": a, "b": b, "c": c} for a, b, c, _ in ANALOGIES[:-1])
     _YIELDS_ONCE = True
 
     def __init__(
@@ -42,7 +43,7 @@ class Vectors(View[VectorsSettings]):
     ) -> None:
         shelf = Shelf()
         settings: dict[str, Any] = {
-            "model": shelf.name(MINI if model is None else model),
+            "model": shelf.name(best_at_hand(MINI) if model is None else model),
             "architecture": architecture,
             "loss": loss,
         }

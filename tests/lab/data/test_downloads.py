@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from lab import visitors
-from lab.data import catalogue, downloads, limits
+from lab import downloads, visitors
+from lab.data import catalogue
 from lab.data.corpus import open_corpus
 from lab.data.examples import read_examples
 from lab.data.preview import preview
@@ -74,21 +74,21 @@ def test_a_published_archive(host, declare, write, tmp_path):
     [
         ((200, {"Content-Length": 999}, TABLE), "no connection"),
         ((503, {}, b""), "error 503"),
-        ((200, {"Content-Type": "text/html"}, b"<p>Log in"), "A web page came"),
-        ((200, {"Content-Length": limits.DOWNLOAD_BYTES + 1}, TABLE), "larger than the limit"),
+        ((200, {"Content-Type": "text/html"}, b"<p>Log in"), "a web page came"),
+        ((200, {"Content-Length": downloads.MOST_BYTES + 1}, TABLE), "larger than the limit"),
     ],
 )
-def test_a_failed_download_leaves_nothing_and_can_be_repeated(host, declare, home, page, message):
+def test_a_failed_download_leaves_no_file_and_can_be_repeated(host, declare, home, page, message):
     declare(f"{host.url}/")
     host.pages["/train.csv"] = page
     with pytest.raises(DataError, match=message):
         read_examples("toy")
-    assert not any(path.is_file() for path in home.rglob("*"))
+    assert not any(home.rglob("train.csv"))
     host.pages["/train.csv"] = TABLE
     assert len(read_examples("toy")) == 2
 
 
-def test_a_stopped_download_leaves_nothing(host, declare, home):
+def test_a_stopped_download_leaves_no_file(host, declare, home):
     def stop(doing, share):
         if share:
             raise Stopped
@@ -97,7 +97,7 @@ def test_a_stopped_download_leaves_nothing(host, declare, home):
     host.pages["/train.csv"] = TABLE
     with pytest.raises(Stopped):
         read_examples("toy", progress=stop)
-    assert not any(path.is_file() for path in home.rglob("*"))
+    assert not any(home.rglob("train.csv"))
 
 
 @pytest.mark.parametrize("source", ["snli", "someone/reviews"])

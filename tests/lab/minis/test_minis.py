@@ -17,10 +17,9 @@ from lab.training.events import Finished
 from lab.training.log import read_events
 from lab.weights.shipped import FOLDER, shipped_names
 from tests.lab.pretraining.small import pretrain
-from widgets import Attention, Masking, Polysemy, Prompting
+from widgets import Attention, Masking, Polysemy
 from widgets.attention.settings import MINI_HEAD, SENTENCE
-from widgets.frame import shelf
-from widgets.frame.runners import InlineRunner, ManualRunner
+from widgets.frame.runners import InlineRunner
 
 EVALUATED = "One two three, four five six seven eight nine ten."
 
@@ -86,33 +85,6 @@ def test_polysemy_offers_a_mini_and_says_that_a_word_is_rare():
     assert "word2vec-mini" in dict(view.spec["models"])
     view.update(word="oboe", typed=["The oboe led the band."])
     assert set(view.data["models"][0]["notes"]) == {"rare in this model's training text"}
-
-
-def test_a_view_opens_on_a_mini_only_while_the_larger_model_is_absent(monkeypatch, tmp_path):
-    for folder in (None, tmp_path):
-        monkeypatch.setattr(shelf, "cached_folder", lambda _, folder=folder: folder)
-        for view in (Polysemy, Attention, Masking, Prompting):
-            mini, larger = (
-                ("gpt-mini", shelf.GPT_2) if view is Prompting else ("bert-mini", shelf.BERT)
-            )
-            opened = view(runner=ManualRunner())
-            assert opened.settings["model"] == (larger if folder else mini)
-            assert (mini in opened.spec["larger"]) == (folder is None)
-
-
-@pytest.mark.parametrize("cached", [shelf.BERT, shelf.GPT_2])
-def test_masking_has_an_opening_where_one_of_its_models_is_cached(cached, monkeypatch):
-    monkeypatch.setattr(shelf, "cached_folder", lambda name: name == cached or None)
-    view = Masking(runner=ManualRunner(interactive=True))
-    assert view.status["recorded"] and view.data["models"] and len(view.spec["larger"]) == 1
-
-
-def test_polysemy_opens_on_a_use_that_the_mini_understands(monkeypatch):
-    monkeypatch.setattr(shelf, "cached_folder", lambda _: None)
-    view = Polysemy(runner=ManualRunner(interactive=True))
-    words = view.data["models"][0]["words"]
-    nearest = words["indices"][-1, int(view.settings["selected"])]
-    assert {"theatre", "comedy"} <= {words["names"][each] for each in nearest}
 
 
 def test_attention_opens_on_the_minis_previous_token_head():

@@ -77,23 +77,35 @@ def test_word_scores_agree(published, name):
         close(model.heads["lm"](torch.tensor(trace.states[-1])), expected.logits[0])
 
 
-def test_gpt_1_agrees(published, tmp_path):
-    """Its published weights cannot always be fetched, so these are random, in the same format."""
-    torch.manual_seed(0)
-    config = transformers.OpenAIGPTConfig(
-        vocab_size=50_257, n_embd=32, n_layer=3, n_head=4, initializer_range=0.3
-    )
-    reference = transformers.OpenAIGPTLMHeadModel(config).eval()
-    reference.save_pretrained(tmp_path)
-    published("gpt2").tokenizer.backend.save(str(tmp_path / "tokenizer.json"))
-    model = lab.load(tmp_path)
-    trace = model.read("The children play outside.")
-    with torch.inference_mode():
-        ids = torch.tensor(trace.ids)[None]
-        expected = reference(ids, output_hidden_states=True, output_attentions=True)
+def test_gpt_1_agrees(published):
+    model = published("openai-gpt")
     assert not model.backbone.settings.pre_norm
+    check(model, model.name)
+
+
+@pytest.mark.filterwarnings("ignore:.*this is its encoder")
+@pytest.mark.parametrize("kind", ["T5", "Bart"])
+def test_an_encoder_decoder_gives_its_encoder_and_says_so(tiny, tmp_path, kind):
+    torch.manual_seed(0)
+    shapes = {
+        "T5": {"d_kv": 4, "d_ff": 16, "num_layers": 2, "num_decoder_layers": 3, "num_heads": 2},
+        "Bart": {"encoder_layers": 2, "decoder_layers": 3, "encoder_ffn_dim": 16},
+    }
+    config = getattr(transformers, f"{kind}Config")(d_model=16, **shapes[kind])
+    whole = getattr(transformers, f"{kind}ForConditionalGeneration")(config).eval()
+    whole.save_pretrained(folder := tmp_path / "whole")
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=tiny.tokenizer.backend)
+    tokenizer.save_pretrained(folder)
+    with pytest.warns(UserWarning, match="this is its encoder"):
+        model = lab.load(folder)
+    trace = model.read("They play the play.")
+    with torch.inference_mode():
+        expected = whole.get_encoder()(torch.tensor(trace.ids)[None], output_hidden_states=True)
     close(trace.states, torch.cat(expected.hidden_states))
-    close(trace.attention, torch.cat(expected.attentions))
+    assert len(trace.attention) == 2 and "lm" not in model.offers
+
+    tuned = lab.finetune(model, "demo-sentiment", steps=1, out=tmp_path / "run")
+    close(lab.load(tmp_path / "run").read("A fan").states, tuned.read("A fan").states)
 
 
 @pytest.mark.parametrize("name", ["bert-tiny", "distilbert-base-uncased"])

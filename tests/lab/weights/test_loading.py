@@ -96,8 +96,8 @@ def test_a_name_that_cannot_be_a_model_is_one_plain_sentence(name):
 def load_beside_a_silent_hub(name, **env):
     """The hub's address is a socket of ours that accepts connections and never answers."""
     script = f"""
-import lab, lab.weights.hub as hub
-hub._SECONDS_TO_ANSWER = 0.5
+import lab, lab.downloads
+lab.downloads.ANSWER_SECONDS = 0.5
 try: print(lab.load({name!r}))
 except lab.LabError as error: print(error)"""
     with socket.create_server(("127.0.0.1", 0)) as silent:
@@ -112,7 +112,7 @@ def test_a_cached_model_needs_no_network(tiny):
 
 def test_no_network_and_no_cache_says_what_to_do(tmp_path):
     output = load_beside_a_silent_hub("bert-tiny", HF_HUB_CACHE=str(tmp_path))
-    assert "cannot be reached: check the name or path, or connect once" in output
+    assert "L-2_H-128_A-2 (no connection): check the name or path, try again" in output
 
 
 def test_a_download_reports_its_progress(tiny, tmp_path, monkeypatch):

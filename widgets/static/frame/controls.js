@@ -73,13 +73,13 @@ export function choice(page, name, label, options, { other, also = () => ({}) } 
 /** `none` names an entry for no model. `statics` adds the embedding table of the main model. */
 export function modelChoice(page, name, label, { none, statics = false, also } = {}) {
   async function lookAgain() { // another tab may have saved a run, or downloaded a model
-    page.shelf = await page.ask("models").catch(() => page.shelf);
+    page.kernel.shelf = await page.ask("models").catch(() => page.kernel.shelf);
     page.refresh();
   }
   const options = () => {
     const loaded = (page.data?.models ?? []).map((model) => [model.name, model.label]);
-    const known = new Map([...(page.shelf?.names ?? page.spec.models), ...loaded]);
-    const [main, sizes] = [page.settings.model, page.shelf?.sizes ?? page.spec.sizes];
+    const known = new Map([...page.kernel.shelf.names, ...loaded]);
+    const [main, sizes] = [page.settings.model, page.kernel.shelf.sizes];
     if (statics && !main.startsWith("static:")) known.set(`static:${main}`, `${known.get(main) ?? main} static`);
     const entries = [...known].map(([value, text]) => {
       const size = value !== page.settings[name] && sizes[value];
@@ -88,7 +88,10 @@ export function modelChoice(page, name, label, { none, statics = false, also } =
     return none ? [["", none], ...entries] : entries;
   };
   const field = choice(page, name, label, options, { other: page.spec.visitor ? undefined : "hub id, folder or vector file", also });
-  if (page.live) for (const event of ["pointerenter", "focusin"]) field.addEventListener(event, lookAgain);
+  if (page.live) {
+    for (const event of ["pointerenter", "focusin"]) field.addEventListener(event, lookAgain);
+    page.whenInFront(lookAgain);
+  }
   return field;
 }
 

@@ -40,6 +40,7 @@ export class Kernel {
   attach(model) {
     const waiting = this.model?.queue ?? [];
     this.model = model;
+    this.shelf = { names: model.get("spec").models, sizes: model.get("spec").sizes };
     this.lost = null;
     for (const [events, listener] of Object.entries(this.listeners)) model.on(events, listener);
     this.process = model.widget_manager?.kernel;

@@ -5,6 +5,7 @@
 import { claimAddress } from "./address.js";
 import { button } from "./controls.js";
 import { el, replace } from "./dom.js";
+import { DownloadLine } from "./download.js";
 import { Kernel } from "./kernel.js";
 import { count } from "./numbers.js";
 import { saveMenu } from "./save.js";
@@ -29,6 +30,7 @@ class Page {
     this.address = this.tour ? null : claimAddress(this.spec.name);
     this.watchers = [];
     this.holds = 0;
+    this.closing = new AbortController();
     this.build(host);
     this.view = create(this);
     this.restore();
@@ -49,8 +51,8 @@ class Page {
   get failed() { return Boolean(this.complaint ?? this.kernel.status.error); }
   get working() { return this.kernel.waiting || this.kernel.status.state === "busy"; }
 
-  /** [name, label, megabytes] of the model that a mini stands in for, if one does. */
-  get larger() { return this.live && Object.hasOwn(this.spec.larger, this.settings.model) && this.spec.larger[this.settings.model]; }
+  /** Whether the controls show other settings than those that made the picture. */
+  get stale() { return Boolean(this.drawn && this.kernel.status.stale); }
 
   /** The size of the view's type in pixels. It grows with the screen. */
   get em() { return this.knownEm ||= parseFloat(getComputedStyle(this.root).fontSize); }
@@ -104,6 +106,9 @@ class Page {
   /** Call `watcher` before each drawing, to bring a control up to date. */
   watch(watcher) { this.watchers.push(watcher); }
 
+  /** Call `listener` whenever the user comes back from another tab or window. */
+  whenInFront(listener) { addEventListener("focus", listener, { signal: this.closing.signal }); }
+
   /** The view stays "busy" until this promise, a part of the drawing, is settled. */
   until(promise) {
     this.holds++;
@@ -135,8 +140,16 @@ class Page {
     this.sourceLine = el("span", { class: "lab-source" });
     this.creditLine = el("span", { class: "lab-credit" });
     this.wordLine = el("span", { class: "lab-words lab-urgent" });
-    this.largerButton = button("", () => this.set({ model: this.larger[0] }), { title: "This is a small model that comes with the package" });
-    this.largerButton.className = "lab-larger";
+    this.weakLine = el("span", { class: "lab-weak" });
+    this.offerButton = button("", () => this.kernel.tell("stand-in"), { title: "It comes with the package, and knows far less" });
+    this.download = this.live && new DownloadLine({
+      server: home,
+      view: {
+        absent: () => this.kernel.status.absent ?? [],
+        look: () => this.kernel.model.queue || this.kernel.lost || this.kernel.tell("look"),
+        download: (progress, signal) => this.ask("download", null, { progress, signal }),
+      },
+    });
     this.work = new WorkLine(() => this.kernel.tell("stop"));
     this.controls = el("div", { class: "lab-controls" });
     this.body = el("div", { class: "lab-body" });
@@ -153,7 +166,7 @@ class Page {
       el("header", {},
         el("h1", {}, this.spec.question),
         el("nav", { class: "lab-unsaved", "aria-label": `${this.spec.title} actions` },
-          this.largerButton,
+          this.weakLine,
           home && !this.tour && el("a", { href: home + location.search }, "All apps"),
           saveMenu(this),
           button("Reset", () => this.reset(), { title: "Go back to the opening example" }),
@@ -161,7 +174,7 @@ class Page {
         el("div", { class: "lab-lines" }, this.noticeLine, this.errorLine)),
       this.controls,
       this.body,
-      el("footer", {}, this.sourceLine, this.creditLine, this.wordLine, this.work.root),
+      el("footer", {}, this.sourceLine, this.creditLine, this.wordLine, this.download.root, this.work.root),
       this.tipBox,
     );
     host.append(this.root);
@@ -190,7 +203,7 @@ class Page {
       this.knownEm = null; // measured once a drawing: asking in the middle of one forces a layout
       this.applyTheme();
       for (const watcher of this.watchers) watcher();
-      const look = [this.settings, this.root.dataset.theme, this.body.clientWidth, this.body.clientHeight];
+      const look = [this.settings, this.stale, this.root.dataset.theme, this.body.clientWidth, this.body.clientHeight];
       if (this.data && this.body.clientWidth && (this.data !== this.drawn || !same(look, this.look))) {
         [this.drawn, this.look] = [this.data, look];
         this.view.draw();
@@ -218,18 +231,26 @@ class Page {
     const busy = this.working || this.holds > 0 || (this.data && !this.drawn);
     this.root.dataset.labState = error ? "error" : busy ? "busy" : "ready";
     this.root.classList.toggle("lab-empty", !this.drawn);
+    this.root.classList.toggle("lab-stale", this.stale);
     this.errorLine.hidden = !error;
-    replace(this.errorLine, error);
+    const offer = error === status.error && status.offer;
+    this.errorLine.classList.toggle("lab-waiting", Boolean(offer));
+    this.offerButton.textContent = `Use ${offer} for now (weak)`;
+    if (!offer || this.errorLine.firstChild?.textContent !== error) replace(this.errorLine, error, offer && this.offerButton);
     const doing = this.kernel.model.queue ? "Starting Python" : status.doing;
     this.work.show(this.kernel.lost ? null : doing, status.share);
 
     const devices = [...new Set((this.data?.models ?? []).map(({ device }) => device))].join(" and ");
     const how = status.recorded ? "Recorded by “make openings”" : this.live ? "Measured now" : "Saved page, measured";
     const greyed = this.live ? "" : " · greyed controls need the model"; // a touch screen has no tooltips
-    this.sourceLine.textContent = this.drawn && devices ? `${how} on ${devices}${greyed}` : "";
+    const isChosen = this.spec.chosen.some((example) => Object.keys(example).every((name) => example[name] === this.settings[name]));
+    const chosen = isChosen ? " · an example chosen because it works" : "";
+    this.sourceLine.textContent = this.drawn && devices ? `${how} on ${devices}${chosen}${greyed}` : "";
     this.wordLine.textContent = this.wordLine.title = this.data?.wordNote ?? "";
-    this.largerButton.hidden = !this.larger;
-    if (this.larger) this.largerButton.textContent = `Download ${this.larger[1]} (${this.larger[2]} MB)`;
+    const mini = this.data?.models?.length <= 2 && this.data.models.find(({ name }) => Object.hasOwn(this.spec.weak, name));
+    this.weakLine.hidden = !mini;
+    this.weakLine.textContent = mini ? `${mini.label} is weak beside ${this.spec.weak[mini.name]}` : "";
+    if (this.download) this.download.show();
     if (this.drawn && !busy && !this.announced) {
       this.announced = true;
       this.kernel.tell("shown"); // the model may load now: the first picture no longer competes
@@ -243,8 +264,10 @@ class Page {
 
   close() {
     this.view.close?.();
+    this.closing.abort();
     this.kernel.close();
     this.work.show(null);
+    if (this.download) this.download.close();
     this.resizes.disconnect();
     this.themes.disconnect();
     this.address?.release();

@@ -44,6 +44,7 @@ export function saveMenu(page) {
   async function save(extension, make) {
     menu.open = false;
     if (!page.drawn) throw new Error("There is no picture to save yet.");
+    if (page.stale && extension !== "html") throw new Error("This picture is of the earlier settings: wait for the new one, or press Stop.");
     menu.firstChild.textContent = "Saving…";
     download(`${page.spec.name}.${extension}`, await Promise.resolve().then(make).finally(() => { menu.firstChild.textContent = "Save"; }));
   }

@@ -78,6 +78,19 @@ export function snapshot(root) {
     ];
   }
 
+  /** The dot of a colour key is a ::before, which has a style but no node. */
+  function dot(node, box, style) {
+    const before = getComputedStyle(node, "::before");
+    const r = parseFloat(before.width) / 2;
+    if (before.content !== '""' || !r) return null;
+    const { x, y, height } = place(box);
+    const range = document.createRange();
+    range.selectNodeContents(node);
+    const text = range.getClientRects()[0];
+    const cx = text ? place(text).x - parseFloat(before.marginRight) - r : x + parseFloat(style.paddingLeft) + r;
+    return svg("circle", { cx, cy: y + height / 2, r, fill: plainColour(before.backgroundColor) });
+  }
+
   function field(node, box, style) {
     const inside = new DOMRect(box.left + parseFloat(style.paddingLeft) + 1, box.top, box.width, box.height);
     if (node.type === "checkbox") return line(node.checked ? "☑" : "☐", box, style);
@@ -107,7 +120,7 @@ export function snapshot(root) {
     return svg("g", { opacity: style.opacity !== "1" && style.opacity },
       [...node.getClientRects()].map((each) => boxes(each, style)),
       clip && svg("clipPath", { id: clip }, svg("rect", place(box))),
-      svg("g", { "clip-path": clip && `url(#${clip})` }, content));
+      svg("g", { "clip-path": clip && `url(#${clip})` }, dot(node, box, style), content));
   }
 
   const { width, height } = frame;

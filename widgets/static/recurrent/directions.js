@@ -28,8 +28,9 @@ export function directionsScreen(page) {
       rank > guesses.length ? row(own, probability, true) : el("div", { class: "lab-ranked" })));
   }
 
-  function draw({ expected, outside, vocabulary }) {
-    const { words } = page.data;
+  function draw({ expected, outside, vocabulary, guesser }) {
+    const { words, models: [model] } = page.data;
+    if (guesser !== model.name) page.credit(`These are ${guesser}'s guesses: ${model.label} was released without its softmax`);
     const hidden = Math.min(page.settings.hidden, words.length - 1);
     strip.classList.toggle("long", words.length > 16);
     refill(strip, words.map((word, at) => pick(at, at === hidden, () => page.set({ hidden: at }),

@@ -1,10 +1,10 @@
 // The scalar mix: a slider for each layer's weight and one for γ, and what follows from them.
 
-import { choice, panel, slider } from "../frame/controls.js";
+import { button, choice, panel, slider } from "../frame/controls.js";
 import { colour, el, percent, replace } from "../frame/dom.js";
 import { pick, refill } from "../frame/keyed.js";
 import { count, fixed, range, signed } from "../frame/numbers.js";
-import { Mixing, softmax } from "./mixing.js";
+import { Mixing, rightByLayer, softmax } from "./mixing.js";
 import { ranked } from "../frame/ranked.js";
 
 const NEAREST = 8;
@@ -18,22 +18,39 @@ export function mixScreen(page) {
   const stripes = (label) => el("canvas", { height: 1, role: "img", "aria-label": label });
   const result = { canvas: stripes("The mixed vector"), length: el("b") };
   let layers = [];
+  let loaded, alone;
+  const most = page.spec.extras.mostWeight;
   const weights = () => range(layers.length).map((layer) => page.settings.weights[layer] ?? 0);
+  const shares = () => softmax(weights(), -most);
+  const chanceOf = ({ labels, senses: names }) => (labels.length / names.length - 1) / (labels.length - 1);
 
   /** The sliders stay in the page while they are dragged. */
-  function build(layerCount) {
-    const most = page.spec.extras.mostWeight;
-    layers = range(layerCount).map((layer) => {
+  function build(data) {
+    alone = rightByLayer(data);
+    layers = data.layers.map((number, layer) => {
       const input = el("input", {
-        type: "range", min: -most, max: most, step: 0.1, "aria-label": `Weight of layer ${layer}`,
+        type: "range", min: -most, max: most, step: 0.1, "aria-label": `Weight of layer ${number}`,
         oninput: () => page.set({ weights: weights().with(layer, input.valueAsNumber) }),
       });
-      return { input, weight: el("output"), share: el("b"), canvas: stripes(`The vector at layer ${layer}`) };
+      const only = button(`alone ${percent(alone[layer])}`, () => page.set({ weights: data.layers.map((other) => (other === number ? 0 : -most)) }),
+        { title: `Switch the other layers off: layer ${number} alone finds the right sense this often` });
+      const name = data.isTransformer ? `w${number}` : number ? `w${number} LSTM ${number}` : "w0 word alone";
+      return { name, input, only, weight: el("output"), share: el("b"), canvas: stripes(`The vector at layer ${number}`) };
     });
+    faders.classList.toggle("many", layers.length > 5);
+    faders.classList.toggle("short", data.isTransformer);
     replace(faders,
-      layers.map(({ input, weight, share, canvas }, layer) => el("div", { class: "fader" },
-        el("label", { class: "lab-field lab-slider" }, el("span", {}, layer ? `w${layer} LSTM ${layer}` : "w0 word alone"), input, weight), share, canvas)),
+      layers.map(({ name, input, only, weight, share, canvas }) => el("div", { class: "fader" },
+        el("label", { class: "lab-field lab-slider" }, el("span", {}, name), input, weight), share, canvas, only)),
       el("div", { class: "fader result" }, gamma, result.length, result.canvas));
+  }
+
+  /** Worded from the numbers: on a small model, no layer may part the senses well. */
+  function finding(data) {
+    const best = alone.indexOf(Math.max(...alone));
+    const verdict = alone[best] >= 0.75 ? "the senses part" : alone[best] >= chanceOf(data) + 0.1 ? "the senses part only in some uses" : "the senses do not part";
+    const context = best ? ` and layer ${data.layers[best]} for ${percent(alone[best])}` : ", and no other does better";
+    return `Alone, layer 0 finds the right sense for ${percent(alone[0])} of the uses${context}: ${verdict}. γ changes the length, but no cosine.`;
   }
 
   function paint(canvas, values, scale) {
@@ -46,25 +63,25 @@ export function mixScreen(page) {
     });
   }
 
-  function drawSenses({ senses: names, labels }, { means, right }) {
+  function drawSenses(data, { means, right }) {
+    const { senses: names, labels } = data;
     const name = (sense) => el("span", { class: "sense", style: `--own: ${colour(sense)}`, title: names[sense] }, names[sense]);
     const cell = (value, isOwn) => el("span", {
       class: isOwn ? "cosine own" : "cosine",
       style: `background: color-mix(in srgb, var(--lab-accent) ${65 * Math.max(0, value) ** 2}%, transparent)`,
     }, fixed(value));
-    const chance = (labels.length / names.length - 1) / (labels.length - 1);
     replace(senses.content, el("div", { class: "lab-fill" },
       el("div", { class: "matrix", style: `grid-template-columns: auto repeat(${names.length}, minmax(0, 1fr))` },
         el("span"), names.map((_, sense) => el("i", { style: `background: ${colour(sense)}`, title: names[sense] })),
         means.map((row, sense) => [name(sense), row.map((value, other) => cell(value, other === sense))])),
-      el("p", {}, el("b", { class: "right" }, percent(right)), ` of ${labels.length} uses get the right sense; chance is ${percent(chance)}`)));
+      el("p", {}, el("b", { class: "right" }, percent(right)), ` of ${labels.length} uses get the right sense; chance is ${percent(chanceOf(data))}`)));
   }
 
   function draw(data) {
-    if (layers.length !== data.vectors.shape[1]) build(data.vectors.shape[1]);
+    if (loaded !== data) build(loaded = data);
     const yours = data.asked.findIndex(({ sense }) => sense < 0);
     const use = page.settings.use < 0 ? Math.max(0, yours) : Math.min(page.settings.use, data.asked.length - 1);
-    const mixing = new Mixing(data, softmax(weights()));
+    const mixing = new Mixing(data, shares());
     refill(uses, data.asked.map(({ sense }, index) => pick(index, index === use, () => page.set({ use: index }),
       { class: "sense", style: `--own: ${sense < 0 ? "var(--lab-ink)" : colour(sense)}` }, data.senses[sense] ?? "yours")),
     el("p", {}, data.asked[use].parts.map((part, index) => (index === 1 ? el("mark", {}, part) : part))));
@@ -73,7 +90,7 @@ export function mixScreen(page) {
     const scale = 2 * Math.sqrt(all.reduce((sum, value) => sum + value * value, 0) / all.length);
     layers.forEach(({ input, weight, share, canvas }, layer) => {
       input.value = weights()[layer];
-      weight.textContent = signed(weights()[layer], 1);
+      weight.textContent = mixing.shares[layer] === 0 ? "off" : signed(weights()[layer], 1);
       share.textContent = percent(mixing.shares[layer]);
       paint(canvas, data.vectors.row(use, layer), scale);
     });
@@ -81,22 +98,23 @@ export function mixScreen(page) {
     paint(result.canvas, mixed, scale);
     result.length.textContent = `length ${fixed(Math.hypot(...mixed), 1)}`;
 
-    near.aside.textContent = `of ${count(data.names.length)}`;
+    near.aside.textContent = `of ${count(data.searched)}`;
     replace(near.content, el("div", { class: "lab-fill lab-ranking" },
       mixing.nearest(use, NEAREST).map(([word, cosine]) => ranked(word, cosine, fixed(cosine)))));
     senses.aside.textContent = "mean cosine";
     drawSenses(data, mixing.senses());
-    page.notice(yours < 0 ? `Your sentence has no “${page.settings.word}”, so only the gallery's sentences are mixed.` : "Raise w0, and every sense looks the same; raise w1 or w2, and they part. γ changes the length, but no cosine.");
-    page.credit("Cosines are centred · gallery sentences are model-written and model-labelled");
+    page.notice(finding(data));
+    const lacking = yours < 0 ? `Your sentence has no “${page.settings.word}” · ` : "";
+    page.credit(`${lacking}Cosines are centred · gallery sentences are model-written and model-labelled`);
   }
 
   function table(data) {
-    const mixing = new Mixing(data, softmax(weights()));
-    const shares = mixing.shares.map((share) => share.toFixed(4)).join(" ");
+    const mixing = new Mixing(data, shares());
+    const mix = mixing.shares.map((share) => share.toFixed(4)).join(" ");
     return [
       ["shares of the layers", "from", "to", "cosine"],
-      ...data.asked.flatMap(({ parts }, use) => mixing.nearest(use, NEAREST).map((found) => [shares, parts.join(""), ...found])),
-      ...mixing.senses().means.flatMap((row, a) => row.map((mean, b) => [shares, data.senses[a], data.senses[b], mean])),
+      ...data.asked.flatMap(({ parts }, use) => mixing.nearest(use, NEAREST).map((found) => [mix, parts.join(""), ...found])),
+      ...mixing.senses().means.flatMap((row, a) => row.map((mean, b) => [mix, data.senses[a], data.senses[b], mean])),
     ];
   }
 

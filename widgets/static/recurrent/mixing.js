@@ -2,10 +2,17 @@
 
 import { range } from "../frame/numbers.js";
 
-export function softmax(weights) {
-  const raised = weights.map(Math.exp);
+/** A weight of `off` stands for minus infinity: even a trace of a layer would break every tie. */
+export function softmax(weights, off) {
+  const isAllOff = weights.every((weight) => weight <= off);
+  const raised = weights.map((weight) => (weight > off || isAllOff ? Math.exp(weight) : 0));
   const sum = raised.reduce((a, b) => a + b);
   return raised.map((value) => value / sum);
+}
+
+/** For each layer alone, the share of uses whose nearest other use has their sense. */
+export function rightByLayer(data) {
+  return data.layers.map((own) => new Mixing(data, data.layers.map((layer) => Number(layer === own))).senses().right);
 }
 
 export class Mixing {
@@ -47,7 +54,7 @@ export class Mixing {
         counts[own][sense]++;
       }
       const best = Math.max(...others.map(([, cosine]) => cosine));
-      const nearest = others.filter(([, cosine]) => cosine === best);
+      const nearest = others.filter(([, cosine]) => cosine > best - 1e-6);
       right += nearest.filter(([sense]) => sense === own).length / nearest.length;
     });
     return { means: sums.map((row, a) => row.map((sum, b) => sum / counts[a][b])), right: right / labels.length };

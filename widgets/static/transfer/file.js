@@ -29,7 +29,7 @@ export function fileScreen(page, trainingData) {
     trainAll.classList.toggle("lab-primary", page.settings.labels < page.data?.task.rows);
     preparing.textContent = `This picture was recorded. ${page.kernel.status.doing ? "Its models are being trained again" : "Train first, in step 1"}.`;
     preparing.hidden = !(page.live && page.kernel.status.recorded);
-    for (const each of downloads) each.disabled = !page.live || !sheet()?.table || page.kernel.status.recorded;
+    for (const each of downloads) each.disabled = !page.live || !sheet()?.table || page.kernel.status.recorded || page.stale;
   });
   const step = (title, ...content) => {
     const box = panel("step", title);
@@ -47,6 +47,11 @@ export function fileScreen(page, trainingData) {
   function draw() {
     const { data } = page;
     const { race, task } = data;
+    if (page.stale) {
+      learned.textContent = shown.aside.textContent = "";
+      page.notice("");
+      return explain(shown.content, "There are no predictions for these rows and settings yet.");
+    }
     const last = race.done > 0 && race.contestants[way()]?.curves[0].at(-1)[1];
     learned.textContent = `Now: ${count(race.labels)} of ${count(task.rows)} rows. ${count(task.held)} more are held out for scoring.`;
     page.notice(typeof last === "number" ? `${NAMES[way()]}, on ${count(race.labels)} labels: ${race.metric} ${score(data, last)} on the held-out rows.` : "Upload a spreadsheet with a column of texts and a column of labels.");
