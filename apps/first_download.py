@@ -1,6 +1,7 @@
 """The server's download of the models that the apps open on. Nothing waits for it."""
 
 import threading
+from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
 
@@ -11,6 +12,7 @@ from lab.weights.released import download, is_downloaded
 from widgets.frame.shelf import BERT, BERT_TINY, GPT_2, SUGGESTED, label
 
 MODELS = (BERT, BERT_TINY, GPT_2)  # in the order in which they are missed
+_SECONDS_BETWEEN_TRIES = 30.0
 
 State = Literal["running", "stopped", "failed", "offline", "done"]
 
@@ -22,6 +24,7 @@ class FirstDownload:
         self._share = 0.0  # of the model that is on its way
         self._error = ""
         self._thread: threading.Thread | None = None
+        self._pressed = threading.Event()  # ends the wait between two tries
 
     def start(self) -> None:
         """It goes on from where it was stopped, also by an earlier server."""
@@ -35,6 +38,7 @@ class FirstDownload:
             "Stop it on any page, or start the server with --offline.",
             flush=True,
         )
+        self._pressed.set()
         self._thread.start()
 
     def stop(self) -> None:
@@ -60,24 +64,38 @@ class FirstDownload:
     def _run(self, earlier: threading.Thread | None) -> None:
         if earlier:
             earlier.join()
+        self._pressed.clear()
+        with suppress(Stopped):
+            while not self._fetch():  # a lecture hall's network comes and goes
+                self._pressed.wait(_SECONDS_BETWEEN_TRIES)
+                self._check_is_wanted()
+
+    def _fetch(self) -> bool:
         try:
             for name in _absent():
                 with progress_bar() as bar:
                     download(name, partial(self._report, bar))
                 self._share = 0.0
                 print(f"{label(name)} is ready.", flush=True)
-        except Stopped:
-            pass
         except LabError as error:
+            self._check_is_wanted()
+            if self._state != "failed":
+                print(f"{error}\nUntil that works, the apps show recordings.", flush=True)
             self._state, self._error = "failed", str(error)
-            print(f"{error}\nThe apps show recordings, and the minis work.", flush=True)
+            return False
+        return True
 
     def _report(self, bar: Progress, doing: str, share: float | None) -> None:
-        if self._state != "running" or self._thread is not threading.current_thread():
-            raise Stopped
+        self._check_is_wanted()
         if share is not None:
+            if self._state == "failed" and share > self._share:
+                self._state = "running"
             self._share = share
             bar(doing, share)
+
+    def _check_is_wanted(self) -> None:
+        if self._state == "stopped" or self._thread is not threading.current_thread():
+            raise Stopped
 
 
 def _absent() -> list[str]:

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests import hosts
 
-TYPED = "The actors bowed as the curtain fell on the play."
+TYPED = "My aunt wrote a play about a lighthouse."
 PATIENTLY = {"timeout": 90_000}
 
 
@@ -35,7 +35,7 @@ def test_the_download_is_shown_stopped_and_resumed_and_then_the_page_goes_live(p
         view.get_by_role("button", name="Resume download").click()
         expect(line).to_contain_text("Downloading")
         mirror.flowing.set()
-        expect(view.locator(".strip")).to_contain_text("curtain", **PATIENTLY)
+        expect(view.locator(".strip")).to_contain_text("lighthouse", **PATIENTLY)
         expect(hosts.settle(view).locator(".lab-source")).to_contain_text("Measured now")
         expect(line).to_be_hidden()
     assert mirror.starts_of("model.safetensors").count(0) == 3  # once for each model
@@ -69,7 +69,7 @@ def test_offline_the_recordings_work_and_the_mini_is_offered(page, no_models, ho
         view.get_by_role("button", name="Reset").click()
         type_sentence(view)
         view.get_by_role("button", name="Use bert-mini for now (weak)").click()
-        expect(view.locator(".strip")).to_contain_text("curtain", **PATIENTLY)
+        expect(view.locator(".strip")).to_contain_text("lighthouse", **PATIENTLY)
         expect(view.locator(".lab-weak")).to_have_text("bert-mini is weak beside BERT-base")
         assert callers() == 0
 

@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 import numpy as np
 import pytest
@@ -11,7 +12,9 @@ from lab.analysis.lstm_gates import lstm_gates
 from lab.data.gallery import gallery_entry
 from lab.models.scalar_mix import ScalarMix
 from lab.tasks.both_ways import expectations
+from lab.weights.saved import runs_folder
 from tests.hosts import saved, settle
+from tests.lab.pretraining.small import pretrain
 
 TEXT = "They play <b> loudly."
 
@@ -71,3 +74,26 @@ def test_each_screen_shows_the_models_numbers_also_in_a_saved_page(open_app, pag
     view.get_by_label("γ").fill("2")
     expect(view.locator(".result > b")).not_to_have_text(length)
     expect(view.locator(".near .name")).to_have_text(list(near))
+
+
+def test_the_mix_says_what_each_layer_alone_shows_and_its_picture_keeps_its_key(open_app):
+    view = open_app("recurrent", tab="mix")
+    view.get_by_role("button", name="alone").first.click()
+    expect(view.locator(".right")).to_have_text("19%")
+    expect(view.locator(".senses p")).to_contain_text("chance is 19%")
+    view.get_by_role("button", name="alone").nth(1).click()
+    alone = view.locator(".right").text_content()
+    assert 29 < int(alone[:-1]) < 75
+    expect(view.locator(".lab-notice")).to_contain_text(f"{alone}: the senses part only in some")
+
+    dots = view.locator(".sense").count() + view.get_by_role("slider").count()
+    assert saved(view, "Picture (SVG)").read_text().count("<circle") == dots
+
+
+def test_a_saved_run_is_in_the_menu_before_it_is_touched(open_app):
+    pretrain("ulmfit", out=(folder := runs_folder() / "in-the-menu"))
+    try:
+        menu = open_app("recurrent").get_by_label("Model", exact=True)
+        expect(menu).to_contain_text("in-the-menu", timeout=90_000)
+    finally:
+        shutil.rmtree(folder)

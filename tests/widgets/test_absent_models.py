@@ -17,7 +17,7 @@ from widgets.tour.file import read_tour
 from widgets.tour.library import SHIPPED, tours_in
 from widgets.tour.stops import open_stop
 
-TYPED = "The actors bowed as the curtain fell on the play."
+TYPED = "My aunt wrote a play about a lighthouse."
 
 
 @pytest.fixture(autouse=True)
@@ -68,7 +68,7 @@ def test_every_gallery_word_is_recorded_and_the_senses_of_play_and_fan_part():
 def test_every_stop_is_recorded_on_the_model_that_it_should_show(tour):
     for stop in read_tour(tour).stops:
         view = open_stop(stop, ManualRunner(interactive=True))
-        assert view.status["recorded"] and view.data, stop
+        assert view.status["recorded"] and view.status["state"] == "ready", stop
         assert view.settings.get("model") not in STAND_INS.values()
 
 
@@ -87,7 +87,7 @@ def test_a_typed_sentence_waits_and_is_answered_when_the_model_comes(mirror):
     assert view.data is recording and mirror.asked == []
     download(BERT, silent)
     send("look")
-    assert view.settings["text"] == TYPED and "curtain" in view.data["sides"][0]["tokens"]
+    assert view.settings["text"] == TYPED and "lighthouse" in view.data["sides"][0]["tokens"]
     assert not (view.status["recorded"] or view.status["error"] or view.status["absent"])
 
 

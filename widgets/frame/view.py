@@ -339,7 +339,7 @@ class View(anywidget.AnyWidget, Generic[S]):
 
     def _use_stand_ins(self, settings: S) -> None:
         self._absence.waiting = None
-        changes = self._stand_ins(settings, settings.computed())
+        changes = self._stand_ins(settings, ("model", "compare", "lineup"))
         self._change(self._absence.stand_in(settings, changes))
 
     def _set_from_browser(self, changes: Mapping[str, Any], ticket: str, again: Any) -> None:

@@ -11,7 +11,7 @@ SENTENCES: Presets = {
     },
     "Context misleads": {
         "given": "She put the cake in the oven and set the timer.",
-        "text": "An hour later she took out the rubbish.",
+        "text": "The stock market fell sharply on Monday.",
     },
     "Word order": {"given": "", "text": "The to bowed and turned conductor audience the."},
     "Agreement": {"given": "", "text": "The keys to the old cabinet are on the table."},
