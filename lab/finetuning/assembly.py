@@ -15,6 +15,7 @@ from lab.model import Model
 from lab.models.ulmfit import Ulmfit
 from lab.progress import Progress
 from lab.training.objective import TrainingError
+from lab.weights.alterations import require_stock_call
 from lab.weights.loading import load
 
 _LONGEST_QUESTION_ROW, _LONGEST_ROW, _LONGEST_DOCUMENT = 384, 512, 1400  # BERT's twice; ULMFiT's
@@ -69,6 +70,8 @@ def check_fits(parent: Model, strategy: str, tuning: Tuning) -> None:
         raise TrainingError(
             "The auxiliary loss needs a GPT that is being trained: set auxiliary to 0."
         )
+    if tuning.chunk and isinstance(parent.backbone, Ulmfit):
+        require_stock_call(parent.backbone, Ulmfit, "set chunk to None")
     if tuning.layers == "none" and strategy != "frozen":
         raise TrainingError("With no layers read, none can be trained: choose the strategy frozen.")
 

@@ -1,5 +1,6 @@
 """A private copy of a model to train: with its weights or fresh ones, and with further tokens."""
 
+import hashlib
 import uuid
 from collections.abc import Callable
 from typing import Any
@@ -7,16 +8,17 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lab.downstream.shape import TASK
 from lab.errors import ModelError
 from lab.model import Model, Origin
 from lab.models.static import Static
 from lab.models.word2vec import Word2Vec, Word2VecShape
 from lab.pretraining.tokenizers import word_tokenizer
+from lab.storage import fingerprint
 from lab.text.tokenizer import PieceTokenizer, WordTokenizer
 from lab.text.words import fold
-from lab.weights.networks import ADAPTER, describe, rebuild
-from lab.weights.runs import weights_of
+from lab.weights.alterations import require_stock_call
+from lab.weights.copies import change_settings, draw_afresh, private_copy
+from lab.weights.networks import ADAPTER, describe, whole
 
 # ULMFiT's classifier, where the setting `dropout` is 0.4.
 _ULMFIT_DROPOUTS = {"embedding": 0.05, "input": 0.4, "weight": 0.5, "hidden": 0.3, "output": 0.4}
@@ -30,7 +32,6 @@ def mean_row(table: Tensor, rows: int) -> Tensor:
     return table.mean(dim=0).expand(rows, *table.shape[1:])
 
 
-@torch.no_grad()
 def copy_of(
     parent: Model,
     *,
@@ -39,26 +40,25 @@ def copy_of(
     new_tokens: int = 0,
     new_rows: Callable[[Tensor, int], Tensor] = small_noise,
 ) -> Model:
-    """It leaves behind any task that the parent has learned."""
-    described = describe(parent)
-    described.pop(TASK, None)
-    settings, family = described["settings"], described["family"]
-    if new_tokens and family == ADAPTER:
-        settings["config"]["vocab_size"] = len(parent.backbone.embedding_table()) + new_tokens
+    """It keeps what the user has replaced or frozen, and leaves behind any task."""
+    model = private_copy(parent)
+    model.origin = Origin(parent.name, uuid.uuid4().hex)
+    described = describe(model)
+    settings = described["settings"]
+    changes: dict[str, Any] = {} if dropout is None else _dropouts(settings, dropout)
+    if new_tokens and described["family"] == ADAPTER:
+        rows = len(parent.backbone.embedding_table()) + new_tokens
+        changes["config"] = settings["config"] | {"vocab_size": rows}
     elif new_tokens:
-        settings["vocabulary"] += new_tokens
-    if dropout is not None:
-        settings |= _dropouts(settings, dropout)
-    assert isinstance(parent.tokenizer, PieceTokenizer)
-    (backbone, heads), tokenizer = rebuild(described, parent.tokenizer.backend, fresh=fresh)
-    model = Model(backbone, tokenizer, heads, Origin(parent.name, uuid.uuid4().hex))
-    if not fresh:
-        model.common_words, old = parent.common_words, weights_of(parent)
-        for name, tensor in weights_of(model).items():
-            known = old[name].cpu()
-            more = [new_rows(known, new_tokens)] if known.shape != tensor.shape else []
-            tensor.copy_(torch.cat([known, *more]) if more else known)
+        changes["vocabulary"] = settings["vocabulary"] + new_tokens
+    change_settings(model, changes, _empty_rows if fresh else new_rows)
+    if fresh:
+        draw_afresh(model)
     return model
+
+
+def _empty_rows(table: Tensor, rows: int) -> Tensor:
+    return table.new_zeros(rows, *table.shape[1:])
 
 
 def _dropouts(settings: dict[str, Any], dropout: float) -> dict[str, float]:
@@ -67,12 +67,23 @@ def _dropouts(settings: dict[str, Any], dropout: float) -> dict[str, float]:
     return {"dropout": dropout} if "dropout" in settings else {}
 
 
+def identity_of(model: Model) -> str:
+    """It changes with any weight or token, and with what is frozen, where a fingerprint samples."""
+    assert isinstance(model.tokenizer, PieceTokenizer)
+    digest = hashlib.sha256()
+    for name, parameter in whole(model.backbone, model.heads).named_parameters():
+        digest.update(f"{name} {parameter.requires_grad}".encode())
+        digest.update(parameter.detach().float().cpu().contiguous().numpy().data)
+    return fingerprint(describe(model), model.tokenizer.backend.get_vocab(), digest.hexdigest())
+
+
 def storable(model: Model) -> Model:
     """A bare table of vectors becomes a word2vec model, which a run can hold."""
     if type(model.backbone) is not Static:
         if "context" not in model.offers and "characters" in model.offers:
             raise ModelError(f"{model.name} is only a part of a model: leave out “static:”.")
         return model
+    require_stock_call(model.backbone, Static, "start from the vectors as they were loaded")
     table, tokenizer = model.backbone.embedding_table().detach().cpu(), model.tokenizer
     if isinstance(tokenizer, WordTokenizer):
         words, vectors = word_vectors(model)
@@ -81,6 +92,7 @@ def storable(model: Model) -> Model:
         table[[tokenizer.backend.token_to_id(word) for word in words]] = vectors
     backbone = Word2Vec(Word2VecShape(*table.shape))
     backbone.table.data = table
+    backbone.requires_grad_(model.backbone.embedding_table().requires_grad)
     return Model(backbone, tokenizer, {}, model.origin)
 
 

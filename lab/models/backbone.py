@@ -85,6 +85,14 @@ class Backbone(nn.Module, ABC):
     def layer_groups(self) -> list[list[nn.Parameter]]:
         """All parameters, from the bottom to the top."""
 
+    def grouped(self, *layers: nn.Module) -> list[list[nn.Parameter]]:
+        """Each parameter once: in the first of these layers that has it, or else in the last."""
+        depths: dict[nn.Parameter, int] = {}
+        for depth, layer in [*enumerate(layers), (len(layers) - 1, self)]:
+            for parameter in layer.parameters():
+                depths.setdefault(parameter, depth)
+        return [[each for each in depths if depths[each] == depth] for depth in range(len(layers))]
+
     def finish(self, states: Tensor) -> Tensor:
         """What the top layer's states have had done to them, and lower ones have not."""
         return states

@@ -5,7 +5,7 @@ code used the tanh form.
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -80,6 +80,11 @@ class Bert(Backbone):
         causal = self.settings.causal if request.causal is None else request.causal
         return run_blocks(self.blocks, x, allowed_keys(batch, causal), request)
 
+    def add_pooler(self) -> None:
+        self.settings = replace(self.settings, pooler=True)
+        self.pooler = nn.Linear(self.settings.width, self.settings.width)
+        initialise(self.pooler, _truncated_normal)
+
     def pool(self, states: Tensor) -> Tensor:
         """One vector for the whole input, (batch, width), made from the state of [CLS]."""
         first = states[:, 0]
@@ -89,12 +94,8 @@ class Bert(Backbone):
         return self.tokens.weight
 
     def layer_groups(self) -> list[list[nn.Parameter]]:
-        bottom = (self.tokens, self.segments, self.positions, self.input_norm)
-        groups = [[parameter for part in bottom for parameter in part.parameters()]]
-        groups += [list(block.parameters()) for block in self.blocks]
-        if self.pooler is not None:
-            groups[-1] += self.pooler.parameters()
-        return groups
+        bottom = nn.ModuleList([self.tokens, self.segments, self.positions, self.input_norm])
+        return self.grouped(bottom, *self.blocks)
 
 
 class MaskedWordHead(nn.Module):
@@ -161,4 +162,4 @@ HEADS = {
 
 def build(settings: Mapping[str, Any], heads: Collection[str]) -> tuple[Bert, dict[str, nn.Module]]:
     bert = Bert(BertSettings(**settings))
-    return bert, {name: HEADS[name](bert) for name in heads}
+    return bert, {name: HEADS[name](bert) for name in heads if name in HEADS}

@@ -185,7 +185,7 @@ class Elmo(Backbone):
         return self.encoder.embedding_table()
 
     def layer_groups(self) -> list[list[nn.Parameter]]:
-        return [list(module.parameters()) for module in (self.encoder, *self.lstms)]
+        return self.grouped(self.encoder, *self.lstms)
 
 
 class SharedSoftmax(nn.Module):

@@ -74,10 +74,7 @@ class Gpt(Backbone):
         return self.tokens.weight
 
     def layer_groups(self) -> list[list[nn.Parameter]]:
-        groups = [[*self.tokens.parameters(), *self.positions.parameters()]]
-        groups += [list(block.parameters()) for block in self.blocks]
-        groups[-1] += self.final_norm.parameters()
-        return groups
+        return self.grouped(nn.ModuleList([self.tokens, self.positions]), *self.blocks)
 
 
 class NextWordHead(nn.Module):

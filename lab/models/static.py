@@ -21,4 +21,4 @@ class Static(Backbone):
         return self.table
 
     def layer_groups(self) -> list[list[nn.Parameter]]:
-        return [[self.table]]
+        return self.grouped(self)

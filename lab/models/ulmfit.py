@@ -157,7 +157,7 @@ class Ulmfit(Backbone):
         return self._widened(self.tokens.weight)
 
     def layer_groups(self) -> list[list[nn.Parameter]]:
-        return [list(module.parameters()) for module in (self.tokens, *self.lstms)]
+        return self.grouped(self.tokens, *self.lstms)
 
 
 class TiedDecoder(nn.Module):

@@ -27,6 +27,7 @@ from lab.pretraining.head_start import lean_towards_neighbours
 from lab.pretraining.recipe import Recipe, Text
 from lab.pretraining.tokenizers import train_wordpiece
 from lab.text.tokenizer import PieceTokenizer
+from lab.weights.copies import change_settings
 from lab.weights.networks import ADAPTER, Network, family_of
 
 
@@ -69,14 +70,15 @@ class BertRecipe(Recipe[BertTraining]):
 
     def adopt(self, parent: Model, text: Text, settings: BertTraining) -> Model:
         """A pooler or head that the parent lacks starts fresh. Heads that would go stale go."""
-        if not isinstance(old := parent.backbone, Bert):
+        if not isinstance(bert := parent.backbone, Bert):
             return parent
-        causal, pooler = settings.objective == "left-to-right", settings.pairs
-        bert = Bert(replace(old.settings, causal=causal, pooler=pooler or old.settings.pooler))
-        bert.load_state_dict(old.state_dict(), strict=False)
-        heads = {name: HEADS[name](bert) for name in settings.head_names}
-        for name in heads.keys() & set(parent.heads):
-            heads[name].load_state_dict(parent.heads[name].state_dict())
+        change_settings(parent, {"causal": settings.objective == "left-to-right"})
+        if settings.pairs and not bert.settings.pooler:
+            bert.add_pooler()
+        heads = {
+            name: parent.heads[name] if name in parent.heads else HEADS[name](bert)
+            for name in settings.head_names
+        }
         return Model(bert, parent.tokenizer, heads, parent.origin)
 
 

@@ -30,7 +30,7 @@ from torch.nn import functional
 
 from lab.model import Model
 from lab.models.backbone import Backbone
-from lab.models.elmo import Elmo, ElmoSettings, SharedSoftmax
+from lab.models.elmo import Elmo, ElmoSettings, SharedSoftmax, WordEncoder
 from lab.pretraining.elmo_softmax import Rivals, sampled_losses
 from lab.pretraining.recipe import Recipe, Text
 from lab.pretraining.streams import Ids, Stream, StreamSettings, Walk, carried_on
@@ -43,6 +43,8 @@ from lab.training.objective import Objective, Slice, Tensors, chance
 from lab.training.optimisers import adamw
 from lab.training.schedules import slanted_triangular
 from lab.training.word_loss import word_loss
+from lab.weights.alterations import require_stock_call
+from lab.weights.copies import change_settings
 from lab.weights.networks import Network
 
 DIRECTIONS = ("forward", "backward")
@@ -80,8 +82,11 @@ class BothWays(Objective):
     def __init__(self, model: Model, text: Text, settings: ElmoTraining, seed: int) -> None:
         super().__init__()
         softmax, tokenizer = model.heads["both_ways"], model.tokenizer
-        assert isinstance(model.backbone, Elmo) and isinstance(softmax, SharedSoftmax)
-        self.elmo, self.softmax, self.settings, self.seed = model.backbone, softmax, settings, seed
+        assert isinstance(elmo := model.backbone, Elmo)
+        for part, kind in ((elmo, Elmo), (elmo.encoder, WordEncoder), (softmax, SharedSoftmax)):
+            require_stock_call(part, kind, "change the CNN or the LSTMs instead")
+        assert isinstance(softmax, SharedSoftmax)
+        self.elmo, self.softmax, self.settings, self.seed = elmo, softmax, settings, seed
         self.rows = settings.batch
         # The authors' loss is `length` times ours, so their limit of 10 is scaled to match.
         self.clip = 10 / settings.length
@@ -258,13 +263,11 @@ class ElmoRecipe(Recipe[ElmoTraining]):
 
     def adopt(self, parent: Model, text: Text, settings: ElmoTraining) -> Model:
         """The released files have no softmax, so they get a new one for this text's words."""
-        assert isinstance(parent.backbone, Elmo)
+        assert isinstance(elmo := parent.backbone, Elmo)
         predicts = "both_ways" in parent.heads
         tokenizer = parent.tokenizer if predicts else self.tokenizer(text, settings)
-        shape = replace(parent.backbone.settings, vocabulary=len(tokenizer))
-        elmo = Elmo(replace(shape, dropout=settings.dropout))
-        elmo.load_state_dict(parent.backbone.state_dict())
-        softmax = parent.heads["both_ways"] if predicts else _new_softmax(shape, settings)
+        change_settings(parent, {"vocabulary": len(tokenizer), "dropout": settings.dropout})
+        softmax = parent.heads["both_ways"] if predicts else _new_softmax(elmo.settings, settings)
         return Model(elmo, tokenizer, {"both_ways": softmax}, parent.origin)
 
 

@@ -1,6 +1,5 @@
 """One pretraining run: new, continued from a model, or resumed from its folder."""
 
-import copy
 import os
 import uuid
 from collections.abc import Callable, Iterator
@@ -11,7 +10,6 @@ import torch
 
 from lab.data.corpus import open_corpus
 from lab.data.sources import Source
-from lab.downstream.shape import TASK
 from lab.model import Model, Origin
 from lab.pretraining.advice import on_divergence, on_unknown_words
 from lab.pretraining.held_out import hold_out
@@ -27,6 +25,7 @@ from lab.training.run import Run, record_of, refuse_changes
 from lab.training.state import State
 from lab.training.team import join_team
 from lab.weights import runs
+from lab.weights.copies import private_copy
 from lab.weights.loading import load
 from lab.weights.tensor_files import damaged
 
@@ -60,6 +59,7 @@ class Pretraining(Run):
         super().__init__(
             out, resume=resume, overwrite=overwrite, tensorboard=tensorboard, can_begin=can_begin
         )
+        self._check_can_be_saved(start_from)
         asked = take_plan(given, _PLAN)
         given = checked(type(self.recipe.preset(size)), given, _PLAN)
         team = join_team(device)
@@ -72,7 +72,8 @@ class Pretraining(Run):
                 self._begin(asked, given, corpus, held_out, start_from, progress)
             self.settings = replace(self.settings, steps=self.plan.steps or self.settings.steps)
             torch.default_generator.manual_seed(self.plan.seed)
-            self.objective = self._new_objective()
+            with self._keeping_frozen():
+                self.objective = self._new_objective()
         self.made |= {"settings": asdict(self.settings), "plan": asdict(self.plan)}
         self.notes += dict.fromkeys(self.text.training.notices + self.text.held_out.notices)
         self.notes += on_unknown_words(self.model.tokenizer, self.text.held_out)
@@ -123,22 +124,15 @@ class Pretraining(Run):
 
     def _parent(self, source: Parent, given: dict[str, Any], progress: Progress) -> Model:
         """A copy to train, whose shape the settings take over."""
-        if isinstance(source, Model):
-            backbone, heads = copy.deepcopy((source.backbone, source.heads))
-            parent = Model(backbone, source.tokenizer, dict(heads.items()), source.origin).to("cpu")
-        else:
-            parent = load(source, device="cpu", progress=progress)
-        if TASK in parent.heads:  # further pretraining would leave it behind
-            del parent.heads[TASK]
+        if not isinstance(source, Model):
+            source = load(source, device="cpu", progress=progress)
+        parent = private_copy(source)
         if not self.recipe.accepts(parent):
             fitting = [name for name in FAMILIES if find_recipe(name).accepts(parent)]
             advice = f"name the family {fitting[0]}" if fitting else "choose another model"
             raise TrainingError(
                 f"{parent.name} cannot be trained as {self.made['family']}: {advice}."
             )
-        for each in (*parent.backbone.parameters(), *parent.heads.parameters()):
-            each.data = each.data.clone(memory_format=torch.contiguous_format)  # off its file
-            each.requires_grad_()
         self.settings = self.recipe.settings_for(parent.backbone, self.settings)
         refuse_changes(given, asdict(self.settings), parent.name)
         if self.recipe.continued_rate and "rate" not in given:

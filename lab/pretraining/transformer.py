@@ -14,6 +14,7 @@ from lab.models.gpt import NextWordHead
 from lab.pretraining.recipe import Settings
 from lab.training.objective import Objective
 from lab.training.word_loss import word_loss
+from lab.weights.alterations import runs_as
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,8 +90,8 @@ class TransformerObjective(Objective):
 
 def guessing_loss(head: nn.Module, states: Tensor, targets: Tensor) -> Tensor:
     """The summed cross-entropy of `head(states)`, for states (token, width) and targets (token)."""
-    if isinstance(head, MaskedWordHead):
+    if isinstance(head, MaskedWordHead) and runs_as(head, MaskedWordHead):
         return word_loss(head.hidden(states), head.table(), head.bias, targets)
-    if isinstance(head, NextWordHead):
+    if isinstance(head, NextWordHead) and runs_as(head, NextWordHead):
         return word_loss(states, head.table(), None, targets)
     return functional.cross_entropy(head(states).to(torch.float32), targets, reduction="sum")

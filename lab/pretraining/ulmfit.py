@@ -35,6 +35,8 @@ from lab.training.objective import Objective, Slice, Tensors
 from lab.training.optimisers import adamw
 from lab.training.schedules import slanted_triangular
 from lab.training.word_loss import word_loss
+from lab.weights.alterations import require_stock_call
+from lab.weights.copies import change_settings
 from lab.weights.networks import Network
 
 # The authors' script scales these together, by the setting `dropout`.
@@ -71,6 +73,8 @@ class NextWord(Objective):
     def __init__(self, model: Model, text: Text, settings: UlmfitTraining, seed: int) -> None:
         super().__init__()
         decoder = model.heads[_head_name(settings)]
+        for part, kind in ((model.backbone, Ulmfit), (decoder, TiedDecoder)):
+            require_stock_call(part, kind, "change the modules inside it instead")
         assert isinstance(model.backbone, Ulmfit) and isinstance(decoder, TiedDecoder)
         self.ulmfit, self.decoder, self.settings = model.backbone, decoder, settings
         self.rows, self.weights = (
@@ -137,6 +141,17 @@ def _head_name(settings: UlmfitTraining) -> str:
     return "previous_word" if settings.backward else "lm"
 
 
+def _dropouts(settings: UlmfitTraining) -> dict[str, float]:
+    return {f"{name}_dropout": rate * settings.dropout for name, rate in DROPOUTS.items()}
+
+
+def _new_decoder(ulmfit: Ulmfit, settings: UlmfitTraining) -> TiedDecoder:
+    decoder = TiedDecoder(ulmfit)
+    if settings.zipf_start and decoder.bias is not None:
+        start_at_zipf(decoder.bias)
+    return decoder
+
+
 class UlmfitRecipe(Recipe[UlmfitTraining]):
     _paper = UlmfitTraining(
         steps=300_000, batch=64, length=70, rate=0.004, vocabulary=60_000, width=400, hidden=1150
@@ -177,14 +192,10 @@ class UlmfitRecipe(Recipe[UlmfitTraining]):
         return tokenizer
 
     def network(self, settings: UlmfitTraining, vocabulary: int) -> Network:
-        rates = {f"{name}_dropout": rate * settings.dropout for name, rate in DROPOUTS.items()}
         shape: dict[str, Any] = {name: getattr(settings, name) for name in _SHAPE}
-        shape |= rates
+        shape |= _dropouts(settings)
         ulmfit = Ulmfit(UlmfitSettings(vocabulary=vocabulary, **shape))
-        decoder = TiedDecoder(ulmfit)
-        if settings.zipf_start and decoder.bias is not None:
-            start_at_zipf(decoder.bias)
-        return ulmfit, {_head_name(settings): decoder}
+        return ulmfit, {_head_name(settings): _new_decoder(ulmfit, settings)}
 
     def objective(self, model: Model, text: Text, settings: UlmfitTraining, seed: int) -> Objective:
         return NextWord(model, text, settings, seed)
@@ -199,11 +210,11 @@ class UlmfitRecipe(Recipe[UlmfitTraining]):
 
     def adopt(self, parent: Model, text: Text, settings: UlmfitTraining) -> Model:
         """The parent's weights, under this run's dropouts."""
-        ulmfit, heads = self.network(settings, settings.vocabulary)
-        ulmfit.load_state_dict(parent.backbone.state_dict())
-        for name in heads.keys() & parent.heads.keys():
-            heads[name].load_state_dict(parent.heads[name].state_dict())
-        return Model(ulmfit, parent.tokenizer, heads, parent.origin)
+        assert isinstance(parent.backbone, Ulmfit)
+        change_settings(parent, _dropouts(settings))
+        if (name := _head_name(settings)) not in parent.heads:
+            parent.heads[name] = _new_decoder(parent.backbone, settings).eval()
+        return parent
 
 
 _SHAPE = ("width", "hidden", "layers", "backward", "gates", "decoder_bias")

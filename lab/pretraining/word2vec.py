@@ -24,6 +24,7 @@ from lab.pretraining.tokenizers import WORD_ROLES, train_words, word_tokenizer
 from lab.pretraining.word2vec_objective import Word2VecObjective
 from lab.pretraining.word2vec_settings import SIZES, Word2VecSettings
 from lab.text.tokenizer import PieceTokenizer, WordTokenizer
+from lab.weights.alterations import require_stock_call
 from lab.weights.networks import Network
 
 
@@ -60,7 +61,10 @@ class Word2VecRecipe(Recipe[Word2VecSettings]):
 
     def adopt(self, parent: Model, text: Text, settings: Word2VecSettings) -> Model:
         """A file of vectors, or another model's embeddings, has no output table: it starts at 0."""
+        advice = "start from the model as it was loaded"
+        require_stock_call(parent.backbone, Static, advice)
         if isinstance(parent.backbone, Word2Vec) and OUTPUT in parent.heads:
+            require_stock_call(parent.heads[OUTPUT], OutputTable, advice)
             return parent
         tokenizer, table = parent.tokenizer, parent.backbone.embedding_table().detach().float()
         if isinstance(tokenizer, WordTokenizer):
@@ -72,6 +76,7 @@ class Word2VecRecipe(Recipe[Word2VecSettings]):
         backbone = Word2Vec(shape)
         with torch.no_grad():
             backbone.table.copy_(table)
+        backbone.requires_grad_(parent.backbone.embedding_table().requires_grad)
         return Model(backbone, tokenizer, {OUTPUT: OutputTable(shape)}, parent.origin)
 
 

@@ -88,7 +88,8 @@ class Word2VecObjective(Objective):
     @property
     def uses_kernel(self) -> bool:
         is_shared = torch.distributed.is_available() and torch.distributed.is_initialized()
-        return self.tables[0].is_cpu and not (self.settings.batched or is_shared)
+        both_learn = all(table.requires_grad for table in self.tables)
+        return self.tables[0].is_cpu and both_learn and not (self.settings.batched or is_shared)
 
     def rate(self, step: int, steps: int) -> float:
         return linear(step, steps, self.settings.rate, floor=1e-4)

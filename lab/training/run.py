@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from torch import nn
+
+from lab.downstream.shape import TASK
 from lab.errors import quoted
 from lab.model import Model
 from lab.training.events import Event
@@ -15,6 +18,8 @@ from lab.training.objective import TrainingError
 from lab.training.recording import Recording, check_is_free, with_notes
 from lab.training.state import State
 from lab.weights import runs
+from lab.weights.alterations import refuse_altered
+from lab.weights.networks import is_of_a_family, whole
 
 
 class Run:
@@ -35,10 +40,19 @@ class Run:
     ) -> None:
         self.overwrite, self.tensorboard = overwrite, tensorboard
         self.notes: list[str] = []
+        self._resting: list[nn.Parameter] = []  # frozen by this run, and not by the user
         self.folder = None if out is None else Path(os.path.expanduser(out))  # noqa: PTH111
         self.resumes = self._check_folder(resume, can_begin)
 
     def _events(self, stop: Callable[[], bool]) -> Iterator[Event]:
+        """Afterwards only the user's own choices are frozen, as a later run will honour them."""
+        for parameter in self._resting:
+            parameter.requires_grad_(False)
+        yield from self._train(stop)
+        for parameter in self._resting:
+            parameter.requires_grad_(True)
+
+    def _train(self, stop: Callable[[], bool]) -> Iterator[Event]:
         if self.folder is None:
             yield from with_notes(self.notes, self.state, train(self.state, stop=stop))
             return
@@ -51,6 +65,30 @@ class Run:
             yield from recording.events(self.notes, stop, self.tensorboard)
         self.state.team.agree()  # the leader has finished writing
         self.model.origin = runs.origin_of(self.folder)
+
+    def _check_can_be_saved(self, given: object) -> None:
+        if self.folder is not None and isinstance(given, Model) and is_of_a_family(given):
+            heads = {name: head for name, head in given.heads.items() if name != TASK}
+            taken = Model(given.backbone, given.tokenizer, heads, given.origin)
+            refuse_altered(taken, "leave out `out`, and save the result's state_dict yourself")
+
+    @contextmanager
+    def _keeping_frozen(self) -> Iterator[None]:
+        """Make the objective in here. It may freeze more than the user has, but never less."""
+        network = whole(self.model.backbone, self.model.heads)
+        named = {n: p for n, p in network.named_parameters() if not n.startswith(f"heads.{TASK}.")}
+        if not self.resumes:
+            self.made["frozen"] = [name for name, each in named.items() if not each.requires_grad]
+        frozen = {named[name] for name in self.made.get("frozen", ()) if name in named}
+        yield
+        for parameter in frozen:
+            parameter.requires_grad_(False)
+        self._resting = [p for p in named.values() if not p.requires_grad and p not in frozen]
+        if not any(each.requires_grad for each in network.parameters()):
+            raise TrainingError("Every parameter is frozen: set requires_grad on those to train.")
+        if frozen:
+            count = sum(each.numel() for each in frozen)
+            self.notes.append(f"Frozen, and so not trained: {count:,} parameters.")
 
     def _check_folder(self, resume: bool, can_begin: bool) -> bool:
         if resume and self.overwrite:

@@ -18,6 +18,7 @@ from lab.models.gpt import Gpt
 from lab.storage import written_aside
 from lab.text.tokenizer import PieceTokenizer
 from lab.weights import published
+from lab.weights.alterations import refuse_altered
 from lab.weights.loading import load
 from lab.weights.networks import ADAPTER, family_of
 from lab.weights.published import Weights
@@ -41,6 +42,7 @@ def export(model: Model | str | os.PathLike[str], path: str | os.PathLike[str]) 
             f"transformers has no model like {model.name}: "
             "give a path that ends in .vec to save its word vectors."
         )
+    refuse_altered(model, "save its state_dict yourself")
     try:
         if target.exists() and (target.is_file() or any(target.iterdir())):
             raise ModelError(f"{target} exists already: choose a new folder.")

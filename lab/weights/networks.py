@@ -45,7 +45,21 @@ class NoInitialisation(TorchFunctionMode):
 
 
 def family_of(backbone: Backbone) -> str:
-    return type(backbone).__module__.rpartition(".")[2]
+    """A subclass of the user's is of the family that it extends."""
+    modules = (kind.__module__ for kind in type(backbone).__mro__)
+    return next(name for name in modules if name.startswith("lab.models.")).rpartition(".")[2]
+
+
+def whole(backbone: Backbone, heads: nn.ModuleDict) -> nn.Module:
+    """Both as one module, whose names are those that a run stores."""
+    return nn.ModuleDict({"backbone": backbone, "heads": heads})
+
+
+def is_of_a_family(model: Model) -> bool:
+    """Whether `describe` takes it. A bare table of vectors is of none."""
+    family = family_of(model.backbone)
+    has_settings = family != "backbone" and hasattr(model.backbone, "settings")
+    return (has_settings or family == ADAPTER) and isinstance(model.tokenizer, PieceTokenizer)
 
 
 def describe(model: Model) -> dict[str, Any]:
@@ -56,7 +70,7 @@ def describe(model: Model) -> dict[str, Any]:
         from lab.weights.transplants import describe_adapter
 
         settings = describe_adapter(backbone)
-    elif hasattr(backbone, "settings") and isinstance(tokenizer, PieceTokenizer):
+    elif is_of_a_family(model):
         settings = asdict(backbone.settings)
     else:
         raise ModelError(f"{model.name} cannot be saved as a run: choose one of the five families.")

@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import Any
 
 import tokenizers
-from torch import Tensor, nn
+from torch import Tensor
 
 from lab.errors import LabError, ModelError
 from lab.model import Model, Origin
 from lab.storage import fingerprint, written_aside
 from lab.text.tokenizer import PieceTokenizer
-from lab.weights.networks import describe, rebuild
+from lab.weights.networks import describe, rebuild, whole
 from lab.weights.tensor_files import (
     damaged,
     fill,
@@ -60,7 +60,7 @@ def write_record(folder: Path, model: Model, made: Mapping[str, Any]) -> None:
 
 def weights_of(model: Model) -> dict[str, Tensor]:
     """Of the backbone and the heads, by the names that a run stores. They are not copies."""
-    return tensors_of(_whole(model))
+    return tensors_of(whole(model.backbone, model.heads))
 
 
 def write_weights(folder: Path, model: Model, step: int, *, half: bool = False) -> None:
@@ -104,7 +104,9 @@ def load_run(folder: Path, *, weights: bool = True) -> Model:
         raise damaged(folder / TOKENIZER)
     model = Model(backbone, tokenizer, heads, origin_of(folder))
     if weights:
-        fill(_whole(model), read_tensors(folder / WEIGHTS)[0], folder / WEIGHTS)
+        fill(
+            whole(model.backbone, model.heads), read_tensors(folder / WEIGHTS)[0], folder / WEIGHTS
+        )
     return model
 
 
@@ -125,10 +127,6 @@ def check_is_trained(folder: Path) -> None:
 
 def _vocabulary_mark(backend: tokenizers.Tokenizer) -> str:
     return fingerprint(backend.get_vocab())
-
-
-def _whole(model: Model) -> nn.Module:
-    return nn.ModuleDict({"backbone": model.backbone, "heads": model.heads})
 
 
 def _write_text(file: Path, text: str) -> None:
