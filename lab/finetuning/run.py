@@ -16,7 +16,7 @@ from lab.downstream.forms import Former
 from lab.errors import DataError
 from lab.finetuning import features, task_data
 from lab.finetuning.assembly import assemble, check_fits
-from lab.finetuning.backbones import storable
+from lab.finetuning.backbones import identity_of, storable
 from lab.finetuning.language_model import language_model_run, with_new_words
 from lab.finetuning.lessons import lessons_from
 from lab.finetuning.objective import Task
@@ -68,6 +68,7 @@ class Finetuning(Run):
             tensorboard=tensorboard,
             can_begin=data is not None,
         )
+        self._check_can_be_saved(model)
         self._asked = take_plan(given, _PLAN)
         given = checked(Tuning, given, _PLAN)
         self._team, self._progress = join_team(device), progress
@@ -179,7 +180,7 @@ class Finetuning(Run):
 
     def _adapt_to_text(self, unlabelled: Source | None) -> None:
         """ULMFiT's new words and its language model. Neither sees the held-out rows."""
-        tuning, identity = self.tuning, self.model.fingerprint
+        tuning = self.tuning
         if not (tuning.new_words or tuning.lm_epochs):
             if unlabelled is not None:
                 raise TrainingError(
@@ -199,7 +200,7 @@ class Finetuning(Run):
             options |= {"precision": self._asked.get("precision")}
             try:
                 self.language_model = language_model_run(
-                    self.model, identity, corpus, tuning, **options
+                    self.model, identity_of(self.model), corpus, tuning, **options
                 )
             except (TrainingError, DataError) as error:
                 self.notes.append(f"No language model was tuned first. {error}")
@@ -222,9 +223,10 @@ class Finetuning(Run):
                 )
             self.notes += notes + more
             frozen, steps = strategy == "frozen", self._asked.get("steps")
-            self.objective = task = Task(
-                self.model, lessons, held, tuning, frozen=frozen, steps=steps, seed=self.seed
-            )
+            with self._keeping_frozen():
+                self.objective = task = Task(
+                    self.model, lessons, held, tuning, frozen=frozen, steps=steps, seed=self.seed
+                )
             every = max(task.epoch, _LEAST_STEPS_BETWEEN_EVALUATIONS)
             usual = Plan(steps=task.steps, evaluate_every=every, held_out_tokens=10**12)
             self.made |= {"settings": asdict(tuning), "asked": self._asked | {"seed": self.seed}}
