@@ -30,7 +30,6 @@ from lab.training.events import Evaluated, Event, Finished, Started, Stepped
 from lab.training.log import read_events, write_events
 from lab.weights import runs
 
-HIDDEN_WORDS = "hidden-words.jsonl"  # a second event log in the run's folder
 
 _MILESTONES, _MOST_SNAPSHOTS, _MOST_BYTES = 30, 40, 2**28
 _HIDDEN_WORD_TESTS = 10
@@ -149,7 +148,7 @@ class Watched:
         parts = {"hidden_word": loss, "frequencies": self._test.frequencies}
         self.hidden = [*self.hidden, Evaluated(self.step, loss, parts, None, len(self._test.ids))]
         if self.run.folder:
-            write_events(self.run.folder / HIDDEN_WORDS, self.hidden)
+            write_events(self.run.folder / runs.HIDDEN_WORDS, self.hidden)
 
 
 def replay(log: Path) -> Iterator[Event]:
@@ -158,4 +157,4 @@ def replay(log: Path) -> Iterator[Event]:
 
 
 def hidden_word_tests(folder: Path) -> list[Evaluated]:
-    return [each for each in replay(folder / HIDDEN_WORDS) if isinstance(each, Evaluated)]
+    return [each for each in replay(folder / runs.HIDDEN_WORDS) if isinstance(each, Evaluated)]

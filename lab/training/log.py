@@ -9,6 +9,7 @@ from lab.training.events import KINDS, Evaluated, Event, Stepped
 from lab.training.objective import TrainingError
 
 FORMAT = 1
+_MARK = ".transfer-lab"
 
 
 def as_line(event: Event) -> str:
@@ -48,7 +49,12 @@ class Board:
     def __init__(self, folder: Path, step: int) -> None:
         from torch.utils.tensorboard import SummaryWriter
 
-        self.writer = SummaryWriter(str(folder), purge_step=step + 1)
+        self.writer = SummaryWriter(str(folder), purge_step=step + 1, filename_suffix=_MARK)
+
+    @staticmethod
+    def files_in(folder: Path) -> list[Path]:
+        """Those that a run wrote, and not the user's own."""
+        return list(folder.glob(f"*{_MARK}"))
 
     def add(self, event: Event) -> None:
         if isinstance(event, Stepped):

@@ -25,7 +25,7 @@ _LOCK, _BOARD = ".lock", "tensorboard"
 def check_is_free(folder: Path, overwrite: bool) -> None:
     """Only a run is ever overwritten, and only on request."""
     with _plain_errors(folder):
-        if runs.is_run(folder):
+        if runs.is_run(folder) and runs.has_record(folder):
             if not overwrite:
                 raise TrainingError(
                     f"{folder} already holds a run: resume it, overwrite it (--resume, "
@@ -40,10 +40,17 @@ class Recording:
 
     def __init__(self, folder: Path, model: Model, state: State, made: Mapping[str, Any]) -> None:
         self.folder, self.model, self.state, self.made = folder, model, state, made
+        self._place = folder  # where the files go for now
         self._held = ExitStack()
 
+    @property
+    def is_in_place(self) -> bool:
+        """False while the folder still holds the run that this one is to replace."""
+        return self._place == self.folder
+
     def begin(self, overwrite: bool) -> None:
-        """The folder appears whole, with the weights that the run starts from."""
+        """The folder appears whole, with the weights that the run starts from. An old run stays
+        until this one has written its first checkpoint."""
         if not self.state.team.leads:
             return
         folder = self.folder
@@ -55,14 +62,11 @@ class Recording:
                 self._lock()
                 return
             self._lock()
-            draft = folder / ".start.part"
-            self._held.callback(shutil.rmtree, draft, ignore_errors=True)
-            self._write_start(draft)  # an old run goes only once the new one is on disk
-            for name in (runs.CHECKPOINT, runs.WEIGHTS):
-                (folder / name).unlink(missing_ok=True)
-            shutil.rmtree(folder / _BOARD, ignore_errors=True)
-            for name in (runs.RECORD, runs.TOKENIZER, runs.EVENTS, runs.WEIGHTS):
-                (draft / name).replace(folder / name)
+            self._place = folder / ".start.part"
+            self._held.callback(shutil.rmtree, self._place, ignore_errors=True)
+            self._write_start(self._place)
+            if not runs.is_run(folder):
+                self._move_into_place()
 
     def resume(self) -> None:
         """Go back to the last checkpoint, and forget the events that came after it."""
@@ -92,16 +96,19 @@ class Recording:
     ) -> Iterator[Event]:
         state, board = self.state, None
         state.team.agree(state.position.step)
-        with _plain_errors(self.folder):
-            if tensorboard and state.team.leads:
-                board = Board(self.folder / _BOARD, state.position.step)
-                self._held.enter_context(closing(board))
+        start = state.position.step
+        unseen: list[Event] = []  # by TensorBoard, which is still showing the old run
         for event in with_notes(notes, state, train(state, self._save, stop)):
             if state.team.leads:
                 with _plain_errors(self.folder):
-                    append_event(self.folder / runs.EVENTS, event)
-                    if board:
-                        board.add(event)
+                    append_event(self._place / runs.EVENTS, event)
+                    unseen += [event] * tensorboard
+                    if unseen and self.is_in_place:
+                        board = board or self._held.enter_context(
+                            closing(Board(self.folder / _BOARD, start))
+                        )
+                        while unseen:
+                            board.add(unseen.pop(0))
             yield event
 
     def close(self) -> None:
@@ -109,9 +116,22 @@ class Recording:
 
     def _save(self, state: State) -> None:
         with _plain_errors(self.folder):
-            save_checkpoint(state, self.folder / runs.CHECKPOINT)
+            save_checkpoint(state, self._place / runs.CHECKPOINT)
             if state.team.leads:
-                runs.write_weights(self.folder, self.model, state.position.step)
+                runs.write_weights(self._place, self.model, state.position.step)
+            if not self.is_in_place:
+                self._move_into_place()
+
+    def _move_into_place(self) -> None:
+        """Only renaming, which needs no room. The old weights never meet the new record."""
+        old = [self.folder / name for name in (runs.CHECKPOINT, runs.WEIGHTS, runs.HIDDEN_WORDS)]
+        for file in (*old, *Board.files_in(self.folder / _BOARD)):
+            file.unlink(missing_ok=True)
+        for name in (runs.RECORD, runs.TOKENIZER, runs.EVENTS, runs.WEIGHTS, runs.CHECKPOINT):
+            if (self._place / name).exists():
+                (self._place / name).replace(self.folder / name)
+        self._place.rmdir()
+        self._place = self.folder
 
     def _write_start(self, draft: Path) -> None:
         draft.mkdir()

@@ -19,7 +19,7 @@ from lab.training.recording import Recording, check_is_free, with_notes
 from lab.training.state import State
 from lab.weights import runs
 from lab.weights.alterations import refuse_altered
-from lab.weights.networks import is_of_a_family, whole
+from lab.weights.networks import is_of_a_family, whole, without_task
 
 
 class Run:
@@ -61,16 +61,17 @@ class Run:
                 recording.resume()
             else:
                 recording.begin(self.overwrite)
-            self.resumes = True  # should the events be asked for again
-            yield from recording.events(self.notes, stop, self.tensorboard)
+            try:
+                yield from recording.events(self.notes, stop, self.tensorboard)
+            finally:
+                self.resumes = recording.is_in_place  # should the events be asked for again
         self.state.team.agree()  # the leader has finished writing
         self.model.origin = runs.origin_of(self.folder)
 
     def _check_can_be_saved(self, given: object) -> None:
         if self.folder is not None and isinstance(given, Model) and is_of_a_family(given):
-            heads = {name: head for name, head in given.heads.items() if name != TASK}
-            taken = Model(given.backbone, given.tokenizer, heads, given.origin)
-            refuse_altered(taken, "leave out `out`, and save the result's state_dict yourself")
+            advice = "leave out `out`, and save the result's state_dict yourself"
+            refuse_altered(without_task(given), advice)
 
     @contextmanager
     def _keeping_frozen(self) -> Iterator[None]:

@@ -55,6 +55,12 @@ def whole(backbone: Backbone, heads: nn.ModuleDict) -> nn.Module:
     return nn.ModuleDict({"backbone": backbone, "heads": heads})
 
 
+def without_task(model: Model) -> Model:
+    """It shares the weights."""
+    heads = {name: head for name, head in model.heads.items() if name != TASK}
+    return Model(model.backbone, model.tokenizer, heads, model.origin)
+
+
 def is_of_a_family(model: Model) -> bool:
     """Whether `describe` takes it. A bare table of vectors is of none."""
     family = family_of(model.backbone)

@@ -24,6 +24,7 @@ from lab.weights.networks import describe, rebuild, whole
 from lab.weights.tensor_files import (
     damaged,
     fill,
+    is_ours,
     read_facts,
     read_tensors,
     tensors_of,
@@ -33,13 +34,25 @@ from lab.weights.tensor_files import (
 FORMAT = 1
 RECORD, TOKENIZER, WEIGHTS = "run.json", "tokenizer.json", "model.safetensors"
 CHECKPOINT, EVENTS = "checkpoint.safetensors", "events.jsonl"
+HIDDEN_WORDS = "hidden-words.jsonl"  # a second log, which the Pretraining app keeps for BERT
 
 
 def is_run(folder: Path) -> bool:
-    """A damaged run is one too, but not another tool's folder that has one of these names."""
-    names = (RECORD, TOKENIZER, WEIGHTS, CHECKPOINT, EVENTS, "config.json")
-    found = {name for name in names if os.path.isfile(folder / name)}  # noqa: PTH113
-    return len(found) > 1 and bool(found & {RECORD, CHECKPOINT}) and "config.json" not in found
+    """A damaged run is one too, but not another tool's folder whose files have these names."""
+    if os.path.isfile(folder / "config.json"):  # noqa: PTH113 (Path's raises on a long name)
+        return False
+    return has_record(folder) or any(is_ours(folder / name) for name in (CHECKPOINT, WEIGHTS))
+
+
+def has_record(folder: Path) -> bool:
+    """Whether its run.json is one that the lab wrote, in any format."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+    except PermissionError:
+        raise
+    except (OSError, ValueError, RecursionError):
+        return False
+    return isinstance(record, dict) and {"format", "network", "made"} <= record.keys()
 
 
 def write_run(folder: Path, model: Model, made: Mapping[str, Any]) -> None:

@@ -70,6 +70,15 @@ def read_tensors(file: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     return tensors, json.loads(text)
 
 
+def is_ours(file: Path) -> bool:
+    """Whether `write_tensors` wrote it. Only the header is read."""
+    try:
+        with safe_open(file, framework="pt") as opened:
+            return "facts" in (opened.metadata() or {})
+    except (SafetensorError, OSError, ValueError):
+        return False
+
+
 def read_facts(file: Path) -> dict[str, Any]:
     """Of a file that `read_tensors` has passed."""
     with safe_open(file, framework="pt") as opened:

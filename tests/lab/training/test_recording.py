@@ -7,6 +7,8 @@ from itertools import takewhile
 from pathlib import Path
 
 import pytest
+import torch
+from safetensors.torch import save_file
 
 import lab
 from lab.pretraining.run import Pretraining
@@ -44,7 +46,20 @@ def losses(folder):
 
 
 def contents(folder):
-    return {each.name: each.read_bytes() for each in folder.iterdir() if each.name != ".lock"}
+    files = [each for each in folder.rglob("*") if each.is_file() and each.name != ".lock"]
+    return {each.relative_to(folder): each.read_bytes() for each in files}
+
+
+def fill_disk_after(writes, patch):
+    left = iter(range(writes))
+
+    def until_full(tensors, file, metadata):
+        if next(left, None) is None:
+            file.write_text("the first few bytes")
+            raise OSError(errno.ENOSPC, "No space left on device")
+        save_file(tensors, file, metadata)
+
+    patch.setattr(tensor_files, "save_file", until_full)
 
 
 @pytest.mark.parametrize("step", [0, 2, 5, 8])
@@ -63,16 +78,8 @@ def test_resuming_gives_the_same_weights_and_the_same_log(finished, tmp_path, st
 
 @pytest.mark.parametrize("writes", [3, 4])
 def test_a_full_disk_leaves_the_last_checkpoint_whole(finished, tmp_path, monkeypatch, writes):
-    left, save_file = iter(range(writes)), tensor_files.save_file
-
-    def until_full(tensors, file, metadata):
-        if next(left, None) is None:
-            file.write_text("the first few bytes")
-            raise OSError(errno.ENOSPC, "No space left on device")
-        save_file(tensors, file, metadata)
-
     with monkeypatch.context() as patch:
-        patch.setattr(tensor_files, "save_file", until_full)
+        fill_disk_after(writes, patch)
         with pytest.raises(lab.LabError, match=r"No space left.*resumed"):
             pretrain("gpt", out=tmp_path, **RUN)
     lab.load(tmp_path)
@@ -94,6 +101,55 @@ def test_a_run_is_overwritten_only_on_request_and_nothing_else_ever(copy, tmp_pa
     for other in (tmp_path, copy / "notes.txt"):
         with pytest.raises(lab.LabError, match="holds something else"):
             pretrain("gpt", out=other, overwrite=True)
+
+
+@pytest.mark.parametrize("how", ["resume", "overwrite"])
+@pytest.mark.parametrize("record", ['{"format": 1, "epochs": 3}', "[]", "lr: 0.1"])
+def test_somebodys_own_run_is_none_of_ours(tmp_path, how, record):
+    (tmp_path / "run.json").write_text(record)
+    (tmp_path / "events.jsonl").write_text("{}")
+    (tmp_path / "tensorboard").mkdir()
+    (tmp_path / "tensorboard" / "events.out.tfevents.1").write_text("mine")
+    for name in ("model.safetensors", "checkpoint.safetensors"):
+        save_file({"weight": torch.ones(1)}, tmp_path / name)
+    before = contents(tmp_path)
+    with pytest.raises(lab.LabError, match="holds something else"):
+        pretrain("gpt", out=tmp_path, **{how: True})
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("writes", [0, 1, 2])
+def test_an_old_run_stays_until_the_new_one_has_a_checkpoint(copy, monkeypatch, writes):
+    before = contents(copy)
+    fill_disk_after(writes, monkeypatch)
+    with pytest.raises(lab.LabError, match="No space left"):
+        pretrain("bert", out=copy, overwrite=True)
+    assert contents(copy) == before
+
+
+def test_an_old_run_outlives_a_new_one_that_is_cut_off(finished, copy):
+    before = contents(copy)
+    run = Pretraining("bert", CORPUS, out=copy, overwrite=True, **SMALL["bert"])
+    events = run.events()
+    next(event for event in events if isinstance(event, Stepped))
+    assert difference(lab.load(copy), lab.load(finished)) == 0
+    events.close()
+    assert contents(copy) == before
+    list(run.events())
+    assert difference(lab.load(copy), pretrain("bert")) == 0
+
+
+def test_overwriting_replaces_the_runs_own_logs_and_no_others(tmp_path):
+    board = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    pretrain("gpt", out=tmp_path, tensorboard=True, steps=5)
+    [old], mine = (tmp_path / "tensorboard").iterdir(), tmp_path / "tensorboard" / "notes.txt"
+    mine.write_text("mine")
+    (tmp_path / "hidden-words.jsonl").write_text("of the old run")
+    pretrain("gpt", out=tmp_path, tensorboard=True, overwrite=True)
+    assert mine.exists() and not old.exists() and not (tmp_path / "hidden-words.jsonl").exists()
+    found = board.EventAccumulator(str(mine.parent)).Reload().Scalars("training/loss")
+    assert [each.step for each in found] == [1, 2, 3]
+    assert [step for step, _ in losses(tmp_path)] == [0, 1, 2, 3, 3]
 
 
 @pytest.mark.parametrize("how", ["resume", "overwrite"])
