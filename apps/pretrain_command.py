@@ -26,6 +26,9 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
     convert.add_argument(
         "--out", required=True, metavar="PATH", help="a new folder, or a .vec, .txt or .bin file"
     )
+    convert.add_argument(
+        "--backbone", action="store_true", help="leave a fine-tuned model's head behind"
+    )
     convert.set_defaults(run=_convert)
 
 
@@ -46,5 +49,5 @@ def _pretrain(arguments: argparse.Namespace) -> None:
 def _convert(arguments: argparse.Namespace) -> None:
     from lab.weights.export import export
 
-    export(arguments.model, arguments.out)
+    export(arguments.model, arguments.out, backbone=arguments.backbone)
     print(f"Saved {arguments.out}")

@@ -11,6 +11,8 @@ from safetensors import SafetensorError
 from safetensors.torch import save_file
 from torch import nn
 
+from lab.downstream.answers import head_of
+from lab.downstream.shape import TASK
 from lab.errors import ModelError
 from lab.model import Model
 from lab.models.bert import Bert
@@ -20,16 +22,19 @@ from lab.text.tokenizer import PieceTokenizer
 from lab.weights import published
 from lab.weights.alterations import refuse_altered
 from lab.weights.loading import load
-from lab.weights.networks import ADAPTER, family_of
+from lab.weights.networks import ADAPTER, describe, family_of, without_task
 from lab.weights.published import Weights
 
 _VECTOR_FILES = (".vec", ".txt", ".bin")
 _ACTIVATIONS = {"erf": "gelu", "tanh": "gelu_new"}
 
 
-def export(model: Model | str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
-    """Save BERT or GPT as a new folder that transformers loads. A path that ends in .vec, .txt
-    or .bin gets any model's embedding table instead, in word2vec's format."""
+def export(
+    model: Model | str | os.PathLike[str], path: str | os.PathLike[str], *, backbone: bool = False
+) -> None:
+    """Save BERT or GPT as a new folder that transformers loads. A fine-tuned model keeps its head
+    and its labels, unless only the `backbone` is asked for. A path that ends in .vec, .txt or .bin
+    gets any model's embedding table instead, in word2vec's format."""
     model = model if isinstance(model, Model) else load(model, device="cpu")
     target = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on "~nobody")
     if target.suffix in _VECTOR_FILES:
@@ -42,14 +47,16 @@ def export(model: Model | str | os.PathLike[str], path: str | os.PathLike[str]) 
             f"transformers has no model like {model.name}: "
             "give a path that ends in .vec to save its word vectors."
         )
+    if backbone:
+        model = without_task(model)
     refuse_altered(model, "save its state_dict yourself")
     try:
         if target.exists() and (target.is_file() or any(target.iterdir())):
             raise ModelError(f"{target} exists already: choose a new folder.")
         with written_aside(target.resolve()) as draft:
             draft.mkdir()
-            _write_network(model, draft)
             _write_tokenizer(model, draft)
+            (_write_with_task if TASK in model.heads else _write_network)(model, draft)
     except (OSError, SafetensorError) as error:
         raise ModelError(
             f"{target} could not be written ({error}): make room, or choose another folder."
@@ -63,9 +70,7 @@ def _write_network(model: Model, folder: Path) -> None:
 
         their_model(model).save_pretrained(folder)
         return
-    config, weights = _bert(backbone, model.heads) if isinstance(backbone, Bert) else _gpt(backbone)
-    roles = model.tokenizer.roles
-    config |= {f"{role}_token_id": roles.get(role) for role in ("pad", "bos", "eos")}
+    config, weights = _in_their_names(model)
     (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n")
     if {"causal", "lm"} <= model.offers:  # by default, transformers writes on past a short context
         most = {"max_new_tokens": min(256, backbone.settings.context // 2)}
@@ -74,17 +79,42 @@ def _write_network(model: Model, folder: Path) -> None:
     save_file(plain, folder / "model.safetensors", {"format": "pt"})
 
 
+def _write_with_task(model: Model, folder: Path) -> None:
+    from transformers import PreTrainedTokenizerFast
+
+    from lab.weights.export_heads import their_task_model
+
+    tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
+    their_task_model(model, *_in_their_names(model), tokenizer).save_pretrained(folder)
+
+
+def _in_their_names(model: Model) -> tuple[dict[str, Any], Weights]:
+    backbone: Any = model.backbone
+    if not isinstance(backbone, Bert | Gpt):
+        return describe(model)["settings"]["config"], backbone.network.state_dict()
+    config, weights = _bert(backbone, model.heads) if isinstance(backbone, Bert) else _gpt(backbone)
+    roles = model.tokenizer.roles
+    return config | {f"{role}_token_id": roles.get(role) for role in ("pad", "bos", "eos")}, weights
+
+
 def _write_tokenizer(model: Model, folder: Path) -> None:
     """The general class reads tokenizer.json as it is; a model's own would rebuild parts of it."""
-    tokenizer = model.tokenizer
+    tokenizer, backbone = model.tokenizer, model.backbone
     assert isinstance(tokenizer, PieceTokenizer)
-    (folder / "tokenizer.json").write_text(tokenizer.backend.to_str(), encoding="utf-8")
-    segments = ["token_type_ids"] * isinstance(model.backbone, Bert)
+    backend, roles = tokenizer.backend, dict(tokenizer.roles)
+    shape = head_of(model).shape if TASK in model.heads else None
+    if shape and shape.markers:
+        from lab.weights.export_heads import with_markers
+
+        backend = with_markers(backend, shape.markers)
+        roles.setdefault("pad", shape.markers[0])  # it never ends a row, so it can fill one
+    (folder / "tokenizer.json").write_text(backend.to_str(), encoding="utf-8")
+    has_segments = isinstance(backbone, Bert) or getattr(backbone, "has_segments", False)
     config = {
         "tokenizer_class": "PreTrainedTokenizerFast",
-        "model_input_names": ["input_ids", *segments, "attention_mask"],
-        "model_max_length": model.backbone.context,
-        **{f"{role}_token": tokenizer.token(number) for role, number in tokenizer.roles.items()},
+        "model_input_names": ["input_ids", *["token_type_ids"] * has_segments, "attention_mask"],
+        "model_max_length": shape.length if shape else backbone.context,
+        **{f"{role}_token": backend.id_to_token(number) for role, number in roles.items()},
     }
     (folder / "tokenizer_config.json").write_text(json.dumps(config, indent=2) + "\n")
 

@@ -1,5 +1,7 @@
 """Fine-tuned models as transformers saves them, against transformers."""
 
+import shutil
+
 import pytest
 import torch
 import transformers
@@ -48,6 +50,16 @@ def test_a_published_head_gives_their_scores(kind, task, tmp_path):
     else:
         expected = found.logits[0]
     torch.testing.assert_close(torch.tensor(ours), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_a_question_model_answers_alike_under_any_name(tmp_path):
+    saved("bert", "QuestionAnswering", tmp_path / "qa-model")
+    shutil.copytree(tmp_path / "qa-model", tmp_path / "qa-squad2")
+    plain, named = (
+        lab.load(tmp_path / name).predict(toy("questions")) for name in ("qa-model", "qa-squad2")
+    )
+    assert plain == named
+    assert "" in plain and any(plain)
 
 
 @pytest.mark.parametrize("kind", ["distilbert", "llama"])
