@@ -112,7 +112,7 @@ def _binary_entries(path: Path, stream: io.BufferedReader, count: int, width: in
     stream.readline()
     buffer, at, size = b"", 0, 4 * width
     for _ in range(count):
-        while (space := buffer.find(b" ", at)) < 0 or space + 1 + size > len(buffer):
+        while (space := _end_of_word(buffer, at)) < 0 or space + 1 + size > len(buffer):
             if len(buffer) - at > size + files.BLOCK or not (more := stream.read(files.BLOCK)):
                 raise files.damaged(path)
             buffer, at = buffer[at:] + more, 0
@@ -122,9 +122,15 @@ def _binary_entries(path: Path, stream: io.BufferedReader, count: int, width: in
         yield word, buffer[space + 1 : at]
 
 
+def _end_of_word(buffer: bytes, at: int) -> int:
+    """Where two spaces stand in a word's place, the first of them is the word."""
+    space = buffer.find(b" ", at)
+    return space + (space >= 0 and buffer[at : space + 2].lstrip(b"\n") == b"  ")
+
+
 def _width(line: str) -> int:
-    """How many numbers follow the word."""
-    fields = re.split(r"[ \t]+", line.strip(" \t\r\n"))[1:]
+    """How many numbers follow the word, which may itself be a space."""
+    fields = re.split(r"[ \t]+", line.rstrip(" \t\r\n"))[1:]
     return next(
         (n for n, f in enumerate(reversed(fields)) if not _NUMBER.fullmatch(f)), len(fields)
     )
@@ -139,8 +145,9 @@ def _text_entries(path: Path, text: io.TextIOWrapper) -> _Entries:
     width, count = int(header[2]) if header else _width(first[1]), 0
     for number, line in lines if header else chain([first], lines):
         word, *fields = line.rsplit(maxsplit=width)  # a few of GloVe's words have spaces in them
-        if len(fields) == width - 1 and line[0].isspace() and not line[0].isascii():
-            word, fields = line[0], [word, *fields]  # fastText has the no-break space as a word
+        word = word.strip(" \t")
+        if len(fields) == width - 1 and line[0].isspace():  # a space, of any kind, is the word
+            word, fields = line[: len(line) - len(line.lstrip()) - 1], line.split()
         try:
             vector = np.array(fields, dtype="<f4")
         except ValueError:
@@ -151,7 +158,7 @@ def _text_entries(path: Path, text: io.TextIOWrapper) -> _Entries:
                 f"{width or 'its'} numbers; mend it or download the file again."
             )
         count += 1
-        yield mend_stray_bytes(word.strip(" \t")), vector.tobytes()
+        yield mend_stray_bytes(word), vector.tobytes()
     if header and count < int(header[1]):
         raise DataError(
             f"{quoted(path.name)} has {count:,} of the {int(header[1]):,} vectors that its first "

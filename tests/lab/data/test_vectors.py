@@ -113,3 +113,19 @@ def test_other_files_are_not_vectors(write, tmp_path, contents):
     assert not is_vector_file(write("a.txt", contents))
     assert not is_vector_file(tmp_path)
     assert not is_vector_file(Path("owner/model"))
+
+
+@pytest.mark.parametrize("space", [" ", "\u00a0", "\u3000", ""])
+@pytest.mark.parametrize("place", [0, 1, 2])
+@pytest.mark.parametrize("options", [{"binary": True}, {}, {"write_header": False}])
+def test_a_space_may_be_a_word(tmp_path, options, place, space):
+    from gensim.models import KeyedVectors
+
+    words = ["é", "dog"]
+    words.insert(place, space)
+    written = KeyedVectors(2)
+    written.add_vectors(words, np.array([[1, 0], [0, 1], [0.5, 2]]))
+    written.save_word2vec_format(str(path := tmp_path / "vectors"), **options)
+    assert is_vector_file(path)
+    found, vectors = read_vectors(path)
+    assert (found, vectors.tolist()) == (words, written.vectors.tolist())
