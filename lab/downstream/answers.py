@@ -18,7 +18,7 @@ from lab.errors import ModelError, TextError, quoted
 from lab.model import Model
 from lab.progress import Progress, silent
 from lab.text.checks import check_text
-from lab.text.words import split_words
+from lab.text.words import words_to_tag
 
 Scored = list[tuple[list[Row], NDArray[np.float32]]]  # an example's groups, each with its scores
 _TOKENS_AT_ONCE = 2048
@@ -63,7 +63,7 @@ def _as_example(given: Any, shape: TaskShape) -> Example:
             if text.strip():
                 check_text(text)
         if is_worded and not example.words:
-            example = replace(example, words=tuple(split_words(example.text)))
+            example = replace(example, words=tuple(words_to_tag(example.text)))
         is_empty = not (example.text.strip() or example.words)
         if is_empty or _is_whole(example, shape):
             return example

@@ -21,6 +21,7 @@ from tokenizers import (
 from lab.data.corpus import Corpus
 from lab.progress import Progress, silent
 from lab.text.tokenizer import PieceTokenizer
+from lab.text.words import SOFT_HYPHEN
 from lab.training.objective import TrainingError
 
 WORD_ROLES = {"pad": "<pad>", "unk": "<unk>", "bos": "<s>", "eos": "</s>"}
@@ -40,7 +41,7 @@ def word_tokenizer(words: list[str], *, lower: bool = True) -> PieceTokenizer:
     tokens = dict.fromkeys([*WORD_ROLES.values(), *words])
     ids = {token: number for number, token in enumerate(tokens)}
     backend = Tokenizer(models.WordLevel(ids, WORD_ROLES["unk"]))
-    forms = [normalizers.NFC(), normalizers.Replace("’", "'")]
+    forms = [normalizers.Replace(SOFT_HYPHEN, ""), normalizers.NFC(), normalizers.Replace("’", "'")]
     backend.normalizer = normalizers.Sequence([*forms, normalizers.Lowercase()] if lower else forms)
     backend.pre_tokenizer = pre_tokenizers.Split(Regex(_WORD), "removed", invert=True)
     return PieceTokenizer(backend, WORD_ROLES)

@@ -42,7 +42,7 @@ class CharacterTokenizer(PieceTokenizer):
     outside the vocabulary has the unknown id, and is still read.
     """
 
-    def encode(self, text: str, pair: str | None = None, *, special: bool = True) -> Encoding:
+    def _encode(self, text: str, pair: str | None, special: bool) -> Encoding:
         normaliser = self.backend.normalizer
         found: list[tuple[str, Span, int]] = []  # each word, its offsets and its part
         segments: list[int] = []

@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import tokenizers
 
-from lab.text.words import Span, word_spans
+from lab.text.words import SOFT_HYPHEN, Span, word_spans
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,25 @@ class Tokenizer(ABC):
 
     roles: Mapping[str, int]
 
+    def encode(self, text: str, pair: str | None = None, *, special: bool = True) -> Encoding:
+        """Soft hyphens are passed over. The offsets are into the texts as they were given."""
+        texts = text, pair or ""
+        if not any(SOFT_HYPHEN in each for each in texts):
+            return self._encode(text, pair, special)
+        plain, plain_pair = (each.replace(SOFT_HYPHEN, "") for each in texts)
+        found = self._encode(plain, pair and plain_pair, special)
+        places = [
+            [*(at for at, letter in enumerate(each) if letter != SOFT_HYPHEN), len(each)]
+            for each in texts
+        ]
+        offsets = [
+            (start, end) if part < 0 else (places[part][start], places[part][end])
+            for part, (start, end) in zip(found.parts, found.offsets, strict=True)
+        ]
+        return replace(found, offsets=offsets)
+
     @abstractmethod
-    def encode(self, text: str, pair: str | None = None, *, special: bool = True) -> Encoding: ...
+    def _encode(self, text: str, pair: str | None, special: bool) -> Encoding: ...
 
     @abstractmethod
     def decode(self, ids: Sequence[int]) -> str: ...
@@ -56,7 +73,7 @@ class PieceTokenizer(Tokenizer):
         found = {role: backend.token_to_id(token) for role, token in roles.items()}
         self.roles = {role: number for role, number in found.items() if number is not None}
 
-    def encode(self, text: str, pair: str | None = None, *, special: bool = True) -> Encoding:
+    def _encode(self, text: str, pair: str | None, special: bool) -> Encoding:
         found = self.backend.encode(text, pair, add_special_tokens=special)
         parts = [-1 if part is None else part for part in found.sequence_ids]
         tokens = [self.token(token_id) for token_id in found.ids]
@@ -85,7 +102,7 @@ class WordTokenizer(Tokenizer):
         self.ids = {word: number for number, word in reversed(list(enumerate(words)))}
         self.roles = {"unk": len(words)}
 
-    def encode(self, text: str, pair: str | None = None, *, special: bool = True) -> Encoding:
+    def _encode(self, text: str, pair: str | None, special: bool) -> Encoding:
         ids, offsets, parts = [], [], []
         for part, source in enumerate([text, pair or ""]):
             for start, end in word_spans(source):

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 Span = tuple[int, int]
+SOFT_HYPHEN = "\u00ad"  # it marks where a word may be broken, and is no part of the word
 
 # Each character is first replaced by a letter for its class, so that one pattern serves all
 # scripts: w letter or digit, m combining mark, h ideograph, q apostrophe, j zero-width joiner,
 # f half of a flag, s any other symbol, and a space for what is not seen.
 _WORD = re.compile(r"(?<=[wm])qw[wm]*|w(?:[wm]|j(?=[wm]))*|ff|[hqfs]m*(?:jsm*)*")
+_CLITICS = ("'s", "'re", "'ve", "'ll", "'d", "'m")
 
 
 class _CharacterClasses(dict[int, str]):
@@ -26,7 +28,7 @@ def _character_class(character: str) -> str:
         return "q"
     if character in "\u200c\u200d":
         return "j"
-    if category[0] == "M" or is_emoji_modifier or character == "\u00ad":
+    if category[0] == "M" or is_emoji_modifier or character == SOFT_HYPHEN:
         return "m"
     if 0x1F1E6 <= code <= 0x1F1FF:
         return "f"
@@ -49,6 +51,18 @@ def split_words(text: str) -> list[str]:
     return [text[start:end] for start, end in word_spans(text)]
 
 
+def words_to_tag(text: str) -> list[str]:
+    """As in tagged corpora, "'s" is a word, but "O'Neil" and "o'clock" stay whole."""
+    words: list[str] = []
+    for word in split_words(text):
+        folded = fold(word)
+        if words and folded[0] == "'" and folded[1:2].isalnum() and folded not in _CLITICS:
+            words[-1] += word
+        else:
+            words.append(word)
+    return words
+
+
 def join_words(words: Sequence[str]) -> tuple[str, list[Span]]:
     """A data set's own words, which need not be ours, as one text and their spans in it."""
     starts = accumulate((len(word) + 1 for word in words), initial=0)
@@ -57,7 +71,7 @@ def join_words(words: Sequence[str]) -> tuple[str, list[Span]]:
 
 def fold(word: str) -> str:
     """The form in which words are compared: one letter case, one way of writing an accent."""
-    return unicodedata.normalize("NFC", word.casefold()).replace("’", "'")
+    return unicodedata.normalize("NFC", word.casefold().replace(SOFT_HYPHEN, "")).replace("’", "'")
 
 
 def find_word(text: str, word: str) -> list[Span]:

@@ -46,7 +46,7 @@ def test_every_word_has_pieces_that_spell_it(published, text):
     aligned = gpt2.align("a " + text)
     assert len(aligned.labels) == len(aligned.tokens)
     for word, pieces in zip(aligned.words, aligned.pieces, strict=True):
-        assert word in gpt2.tokenizer.decode(aligned.ids[pieces])
+        assert word.replace("\u00ad", "") in gpt2.tokenizer.decode(aligned.ids[pieces])
 
 
 @pytest.mark.parametrize(
