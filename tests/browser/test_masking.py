@@ -77,6 +77,9 @@ def test_blanks_paths_and_next_sentence(open_app, tiny):
     assert view.locator(".reader li").count() == 0
     type_in(view, "Text", "</script><img src=x> 김치 😀 is [MASK].")
     assert view.locator(".opened").text_content() == "[MASK]" and not view.locator("img").count()
+    type_in(view, "Text", "The capital of France is ___")
+    assert view.locator(".opened").text_content() == "___"
+    expect(view.locator(".lab-notice")).to_contain_text("Add a full stop")
 
     press(view, "Seeing itself")
     type_in(view, "Text", "The cat ate my fish.")

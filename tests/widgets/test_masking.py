@@ -163,3 +163,33 @@ def test_the_opening_is_recorded_and_needs_no_torch(tiny):
     assert set(data["fates"]) == {"untouched", "mask", "random", "kept"}
     code = "import sys, widgets; widgets.Masking(); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("blank", ["___", "_", "______", "[mask]", "<mask>"])
+def test_a_blank_may_be_typed_in_any_usual_way(make, blank):
+    typed, usual = (
+        make(f"It is {each} in snake_case today.", tab="blanks", blanks=["today"]).data
+        for each in (blank, "[MASK]")
+    )
+    hidden = [word["text"] for word in typed["words"] if word["position"] in typed["blanks"]]
+    assert hidden == [blank, "today"]
+    for side in ("masked", "causal"):
+        assert [each["word"] for each in typed[side]["blanks"]] == typed["blanks"]
+        ours, theirs = (
+            [each["layers"] for each in data[side]["blanks"]] for data in (typed, usual)
+        )
+        assert ours == theirs
+
+
+@pytest.mark.parametrize(
+    ("text", "blanks", "ends_in_blank"),
+    [
+        ("The capital is [MASK] ", [], True),
+        ("The capital is Paris", ["Paris"], True),
+        ("The capital is [MASK].", [], False),
+        ("The capital is Paris.", ["."], False),
+        ("The [MASK] is Paris", [], False),
+    ],
+)
+def test_a_missing_full_stop_is_noticed(make, text, blanks, ends_in_blank):
+    assert make(text, tab="blanks", blanks=blanks).data["endsInBlank"] is ends_in_blank

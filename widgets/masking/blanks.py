@@ -10,6 +10,9 @@ from lab.errors import TextError
 from lab.model import Model
 from lab.tasks.masked_words import cannot_guess, fill_blanks, next_sentence
 from lab.tasks.seeing_itself import Reader, attention_mask, leaks
+from lab.tasks.typed_blanks import Place, with_mask_tokens
+from lab.text.checks import check_text
+from lab.text.words import word_spans
 from lab.trace import Alignment
 from widgets.frame.shelf import label
 from widgets.frame.view import Data
@@ -21,21 +24,22 @@ _UNRELATED = 4
 
 
 def blanks_screen(bench: Bench) -> Data:
-    sentence, model = bench.settings.sentence, bench.model
-    text = model.align(sentence)
-    words = _words(text, model.tokenizer.roles.get("mask"))
-    typed = [word["position"] for word in words if word["typed"]]
-    chosen = {*typed, *bench.settings.blanks} - {ANY_WORD}
-    if not chosen and ANY_WORD in bench.settings.blanks:
-        chosen = _telling_word(text)
-    if chosen and max(chosen) >= len(text.words):
-        raise TextError(f"There is no word {max(chosen)} in this text: choose other blanks.")
-    blanks = sorted(chosen)
+    sentence, model = check_text(bench.settings.sentence), bench.model
+    read, places = with_mask_tokens(sentence, model.tokenizer)
+    text = model.align(read)
+    wanted = set(bench.settings.blanks) - {ANY_WORD}
+    if wanted and max(wanted) >= len(word_spans(sentence)):
+        raise TextError(f"There is no word {max(wanted)} in this text: choose other blanks.")
+    hidden = [each for each in places if each.is_blank or each.position in wanted]
+    if not hidden and ANY_WORD in bench.settings.blanks:
+        hidden = [places[word] for word in _telling_word(text)]
 
     def filled(reader: Model) -> dict[str, Any]:
-        work = partial(fill_blanks, reader, sentence, blanks, progress=bench.progress)
-        found = bench.remembered(("blanks", reader.fingerprint, sentence, *blanks), work)
-        return {"blanks": [asdict(blank) for blank in found]}
+        at = [each.read_at for each in hidden]
+        work = partial(fill_blanks, reader, read, at, progress=bench.progress)
+        found = bench.remembered(("blanks", reader.fingerprint, read, *at), work)
+        pairs = zip(found, hidden, strict=True)
+        return {"blanks": [asdict(blank) | {"word": place.position} for blank, place in pairs]}
 
     def left_to_right(reader: Model) -> dict[str, Any]:
         if not {"causal", "lm"} <= reader.offers:
@@ -45,31 +49,30 @@ def blanks_screen(bench: Bench) -> Data:
 
     reason = cannot_guess(model)
     masked = {"explanation": f"{bench.label} {reason}"} if reason else filled(model)
+    last = places[-1]
+    is_a_word = last.is_blank or sentence[last.span[0]].isalnum()
     return {
-        "words": words,
-        "blanks": blanks,
+        "words": _words(sentence, places, text),
+        "blanks": [each.position for each in hidden],
+        "endsInBlank": not reason and is_a_word and last in hidden,
         "masked": {"label": bench.label, **masked},
         "causal": bench.beside(left_to_right),
     }
 
 
-def _words(text: Alignment, mask_id: int | None) -> list[dict[str, Any]]:
-    """The words to click. A typed "[MASK]" is three words and one token: it becomes one blank."""
-    words: list[dict[str, Any]] = []
-    end = 0
-    for position, (_, (start, stop)) in enumerate(text.word_places):
-        pieces = text.pieces[position]
-        is_typed = bool(pieces) and text.ids[pieces[0]] == mask_id
-        if is_typed and position and pieces == text.pieces[position - 1]:
-            words[-1]["text"] += text.text[end:stop]
-        else:
-            gap, word = text.text[end:start], text.text[start:stop]
-            known = not is_typed and not text.unknown[position]
-            words.append(
-                {"position": position, "gap": gap, "text": word, "typed": is_typed, "known": known}
-            )
-        end = stop
-    return words
+def _words(sentence: str, places: list[Place], read: Alignment) -> list[dict[str, Any]]:
+    """The words to click. A typed blank is one of them."""
+    ends = [0, *(place.span[1] for place in places)]
+    return [
+        {
+            "position": place.position,
+            "gap": sentence[end : place.span[0]],
+            "text": sentence[slice(*place.span)],
+            "typed": place.is_blank,
+            "known": not (place.is_blank or read.unknown[place.read_at]),
+        }
+        for place, end in zip(places, ends, strict=False)
+    ]
 
 
 def _telling_word(text: Alignment) -> set[int]:

@@ -8,6 +8,7 @@ const READERS = { masked: "reads both sides", causal: "reads only the left" };
 const LISTED = 5;
 const BY_LAYER = 3;
 const WORDS_AROUND = 5;
+const NO_FULL_STOP = "The text ends at the blank, so a masked model expects a closing mark there. Add a full stop to get a word.";
 
 export function blanksScreen(page) {
   const strip = el("p", { class: "strip" });
@@ -86,7 +87,7 @@ export function blanksScreen(page) {
   }
 
   function advice(data, word) {
-    if (!word) return "Click any word to hide it. You can also type [MASK] in the text.";
+    if (!word) return "Click any word to hide it. You can also type [MASK] or ___ in the text.";
     const [both, left] = Object.keys(READERS).map((name) => data[name].blanks?.find((each) => each.word === word.position));
     if (!word.known || !both || !left) {
       return "Click a word to hide it, and again to bring it back. Click a layer to see its guesses.";
@@ -101,7 +102,8 @@ export function blanksScreen(page) {
     drawStrip(data, opened);
     for (const name of Object.keys(READERS)) drawSide(data, name, word);
     drawLayers(data, word);
-    page.notice(advice(data, word));
+    if (data.endsInBlank && word === data.words.at(-1)) page.notice(NO_FULL_STOP, { urgent: true });
+    else page.notice(advice(data, word));
   }
 
   function table(data) {
