@@ -193,9 +193,8 @@ class Examiner:
             endless = len(ids) > len(answer.encode()) + _TOKENS_SHOWN
             return is_whole or endless or (not may_match and len(ids) >= _TOKENS_SHOWN)
 
-        asked = [prompt.rstrip(" ") for prompt in prompts]
         answers = []
-        for position, ids in enumerate(complete(self.model, asked, is_done, progress=progress)):
+        for position, ids in enumerate(complete(self.model, prompts, is_done, progress=progress)):
             text, is_whole = line(position, ids)
             right = is_whole and _words(text) == _words(items[position].answer)
             answers.append(Answer(text if is_whole else f"{text}…", right))

@@ -12,7 +12,7 @@ from lab.errors import LabError, quoted
 from lab.model import Model, check_fits
 from lab.progress import Progress, silent
 from lab.tasks.prefix import Prefix
-from lab.tasks.prompt_tokens import prompt_ids, spell
+from lab.tasks.prompt_tokens import prompt_ids, spell, without_last_spaces
 from lab.tasks.scoring import Candidate, likeliest
 from lab.text.checks import check_text
 
@@ -118,6 +118,8 @@ def generate(
         if is_last:
             ending = _ending(written[-1] == eos, most < decoding.tokens)
         text = spell(model.tokenizer, [token for token in written if token != eos])
+        if prompt != without_last_spaces(prompt):  # the prompt has the first token's space already
+            text = text.removeprefix(" ")
         yield Generation(text, tuple(beams), ending)
 
 

@@ -15,9 +15,15 @@ def start_token(tokenizer: Tokenizer) -> list[int]:
     return [tokenizer.roles[role] for role in _STARTS if role in tokenizer.roles][:1]
 
 
+def without_last_spaces(text: str) -> str:
+    """A space belongs to the token after it ("Ġcat"). At the end of a text it would be a token by
+    itself, which the model has hardly ever seen. A line break is a token of its own, and stays."""
+    return text.rstrip(" \u00a0")
+
+
 def prompt_ids(model: Model, text: str) -> list[int]:
     """A prompt's tokens, with those that the tokenizer puts before a text but none after it."""
-    encoding = model.tokenizer.encode(text)
+    encoding = model.tokenizer.encode(without_last_spaces(text))
     typed = [position for position, part in enumerate(encoding.parts) if part >= 0]
     ids = encoding.ids[: typed[-1] + 1] if typed else start_token(model.tokenizer)
     if not ids:
@@ -34,11 +40,7 @@ class Split:
 
 
 def split(model: Model, context: str, continuation: str) -> Split:
-    """Tokenize the two together, and then divide them.
-
-    A space belongs to the token after it ("Ġcat"). Left at the end of the context it would be a
-    token by itself, which the model has hardly ever seen, so it goes with the continuation.
-    """
+    """Tokenize the two together, and then divide them. A space between goes with the second."""
     before, ids = prompt_ids(model, context.rstrip()), prompt_ids(model, context + continuation)
     start = 0
     while start < min(len(before), len(ids)) and before[start] == ids[start]:

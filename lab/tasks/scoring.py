@@ -12,7 +12,7 @@ from lab.errors import TextError
 from lab.model import Model, check_fits
 from lab.progress import Progress, silent
 from lab.tasks.prefix import TOKENS_AT_ONCE, Prefix
-from lab.tasks.prompt_tokens import Split, spell, split, start_token
+from lab.tasks.prompt_tokens import Split, spell, split, start_token, without_last_spaces
 from lab.text.checks import check_text
 from lab.text.words import Span
 from lab.trace import Alignment
@@ -68,7 +68,7 @@ def score(
     that the first word has a probability too; a model without one leaves that word unscored.
     """
     prefix = Prefix(model)
-    check_text(text)
+    text = without_last_spaces(check_text(text))
     given = check_text(given, "given text") if given.strip() else ""
     if given and not (given[-1].isspace() or text[0].isspace()):
         given += " "

@@ -170,3 +170,8 @@ def test_stored_settings_still_load():
 def test_the_first_picture_needs_no_torch():
     code = "import sys, widgets; assert widgets.Prompting().data and 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
+
+
+def test_a_space_after_the_text_changes_no_picture():
+    plain, spaced = (make(text=each, prompt=each).data for each in ("the cat", "the cat "))
+    assert (spaced["generate"], spaced["probability"]) == (plain["generate"], plain["probability"])

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from lab.model import Model
 from lab.progress import Progress
 from lab.tasks.generation import Beam, Decoding, generate
-from lab.tasks.prompt_tokens import spell, spell_each
+from lab.tasks.prompt_tokens import spell, spell_each, without_last_spaces
 from lab.tasks.scoring import Candidate, Score, score
 from widgets.frame.view import Data
 from widgets.prompting.settings import PromptingSettings
 
 
 def probability(model: Model, settings: PromptingSettings, progress: Progress) -> Data:
-    text, given = settings.text, settings.given
+    text, given = without_last_spaces(settings.text), settings.given
 
     def reading(found: Score) -> Data:
         tokens = [
@@ -87,12 +87,13 @@ def writing(model: Model, settings: PromptingSettings, progress: Progress) -> It
         ]
         return {"steps": steps, "total": beam.log_probability}
 
-    for written, state in enumerate(generate(model, settings.prompt, decoding, progress=progress)):
+    prompt = without_last_spaces(settings.prompt)  # the first token is shown with its own
+    for written, state in enumerate(generate(model, prompt, decoding, progress=progress)):
         progress("Writing", written / decoding.tokens)
         for beam in state.beams:
             place(beam)
         yield {
-            "prompt": settings.prompt,
+            "prompt": prompt,
             "method": decoding.method,
             "text": state.text,
             "ending": state.ending,

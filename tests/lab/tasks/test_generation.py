@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from lab.errors import LabError, TextError
 from lab.tasks.generation import Decoding, complete, generate, sampling_chances
+from lab.tasks.scoring import score
 from tests.lab.tasks.language_models import CONTEXT, WORDS, ids_of, ours, reference, transformer
 
 phrases = st.lists(st.sampled_from(WORDS), min_size=1, max_size=8).map(" ".join)
@@ -125,3 +126,13 @@ def test_published_models_write_what_transformers_does(published, name):
     beams = {"num_beams": 4, "num_return_sequences": 4, "length_penalty": 0.6}
     found = written(model, prompt, method="beam", tokens=15).beams
     assert [beam.ids for beam in found] == theirs_writes(theirs, ids, max_new_tokens=15, **beams)
+
+
+@pytest.mark.parametrize("spaces", [" ", "   ", "\u00a0"])
+def test_spaces_at_the_end_of_a_prompt_go_with_the_next_token(published, spaces):
+    model, prompt = published("gpt2"), "The capital of France is"
+    plain, spaced = (written(model, prompt + end, tokens=3) for end in ("", spaces))
+    assert spaced.ids == plain.ids
+    assert f"{prompt} {spaced.text}" == prompt + plain.text
+    assert score(model, prompt + spaces) == score(model, prompt)
+    assert written(model, prompt + "\n", tokens=3).ids != plain.ids

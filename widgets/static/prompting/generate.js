@@ -16,10 +16,7 @@ function repeats(steps) {
   return new Set(runs).size < runs.length;
 }
 
-function advice({ method, prompt, beams: [{ steps }] }) {
-  if (/\S $/.test(prompt)) {
-    return ["The prompt ends with a space, which normally belongs to the next token: try it without.", { urgent: true }];
-  }
+function advice({ method, beams: [{ steps }] }) {
   const others = steps.filter(({ id, top }) => id !== top[0][0]).length;
   const tally = `${others} of these ${steps.length} tokens ${others === 1 ? "was" : "were"} not the model's first choice`;
   if (method === "sample") return [`Sampling rolls a die at every step: ${tally}. Click a token to see its odds.`];
