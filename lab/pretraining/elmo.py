@@ -81,8 +81,8 @@ class BothWays(Objective):
 
     def __init__(self, model: Model, text: Text, settings: ElmoTraining, seed: int) -> None:
         super().__init__()
-        softmax, tokenizer = model.heads["both_ways"], model.tokenizer
-        assert isinstance(elmo := model.backbone, Elmo)
+        elmo, softmax, tokenizer = model.backbone, model.heads["both_ways"], model.tokenizer
+        assert isinstance(elmo, Elmo)
         for part, kind in ((elmo, Elmo), (elmo.encoder, WordEncoder), (softmax, SharedSoftmax)):
             require_stock_call(part, kind, "change the CNN or the LSTMs instead")
         assert isinstance(softmax, SharedSoftmax)
@@ -263,7 +263,8 @@ class ElmoRecipe(Recipe[ElmoTraining]):
 
     def adopt(self, parent: Model, text: Text, settings: ElmoTraining) -> Model:
         """The released files have no softmax, so they get a new one for this text's words."""
-        assert isinstance(elmo := parent.backbone, Elmo)
+        elmo = parent.backbone
+        assert isinstance(elmo, Elmo)
         predicts = "both_ways" in parent.heads
         tokenizer = parent.tokenizer if predicts else self.tokenizer(text, settings)
         change_settings(parent, {"vocabulary": len(tokenizer), "dropout": settings.dropout})

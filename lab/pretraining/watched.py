@@ -30,7 +30,6 @@ from lab.training.events import Evaluated, Event, Finished, Started, Stepped
 from lab.training.log import read_events, write_events
 from lab.weights import runs
 
-
 _MILESTONES, _MOST_SNAPSHOTS, _MOST_BYTES = 30, 40, 2**28
 _HIDDEN_WORD_TESTS = 10
 

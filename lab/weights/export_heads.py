@@ -153,7 +153,7 @@ def _add_through_last_norm(body: nn.Module, weight: Tensor, bias: Tensor) -> Non
     """Their GPTs score with no bias. A shift of the top state has the same effect."""
     norms = [each for each in body.modules() if isinstance(each, nn.LayerNorm)]
     if norms and norms[-1].bias is not None:
-        norms[-1].bias += (torch.linalg.pinv(weight.double()) @ bias.double()).float()
+        norms[-1].bias.add_((torch.linalg.pinv(weight.double()) @ bias.double()).float())
 
 
 def _scores_agree(model: Model, theirs: Any, tokenizer: Any) -> bool:
