@@ -14,16 +14,17 @@ from pathlib import Path
 from typing import Any
 
 import tokenizers
-from torch import Tensor, nn
+from torch import Tensor
 
 from lab.errors import LabError, ModelError
 from lab.model import Model, Origin
 from lab.storage import fingerprint, written_aside
 from lab.text.tokenizer import PieceTokenizer
-from lab.weights.networks import describe, rebuild
+from lab.weights.networks import describe, rebuild, whole
 from lab.weights.tensor_files import (
     damaged,
     fill,
+    is_ours,
     read_facts,
     read_tensors,
     tensors_of,
@@ -33,13 +34,25 @@ from lab.weights.tensor_files import (
 FORMAT = 1
 RECORD, TOKENIZER, WEIGHTS = "run.json", "tokenizer.json", "model.safetensors"
 CHECKPOINT, EVENTS = "checkpoint.safetensors", "events.jsonl"
+HIDDEN_WORDS = "hidden-words.jsonl"  # a second log, which the Pretraining app keeps for BERT
 
 
 def is_run(folder: Path) -> bool:
-    """A damaged run is one too, but not another tool's folder that has one of these names."""
-    names = (RECORD, TOKENIZER, WEIGHTS, CHECKPOINT, EVENTS, "config.json")
-    found = {name for name in names if os.path.isfile(folder / name)}  # noqa: PTH113
-    return len(found) > 1 and bool(found & {RECORD, CHECKPOINT}) and "config.json" not in found
+    """A damaged run is one too, but not another tool's folder whose files have these names."""
+    if os.path.isfile(folder / "config.json"):  # noqa: PTH113 (Path's raises on a long name)
+        return False
+    return has_record(folder) or any(is_ours(folder / name) for name in (CHECKPOINT, WEIGHTS))
+
+
+def has_record(folder: Path) -> bool:
+    """Whether its run.json is one that the lab wrote, in any format."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+    except PermissionError:
+        raise
+    except (OSError, ValueError, RecursionError):
+        return False
+    return isinstance(record, dict) and {"format", "network", "made"} <= record.keys()
 
 
 def write_run(folder: Path, model: Model, made: Mapping[str, Any]) -> None:
@@ -60,7 +73,7 @@ def write_record(folder: Path, model: Model, made: Mapping[str, Any]) -> None:
 
 def weights_of(model: Model) -> dict[str, Tensor]:
     """Of the backbone and the heads, by the names that a run stores. They are not copies."""
-    return tensors_of(_whole(model))
+    return tensors_of(whole(model.backbone, model.heads))
 
 
 def write_weights(folder: Path, model: Model, step: int, *, half: bool = False) -> None:
@@ -104,7 +117,9 @@ def load_run(folder: Path, *, weights: bool = True) -> Model:
         raise damaged(folder / TOKENIZER)
     model = Model(backbone, tokenizer, heads, origin_of(folder))
     if weights:
-        fill(_whole(model), read_tensors(folder / WEIGHTS)[0], folder / WEIGHTS)
+        fill(
+            whole(model.backbone, model.heads), read_tensors(folder / WEIGHTS)[0], folder / WEIGHTS
+        )
     return model
 
 
@@ -125,10 +140,6 @@ def check_is_trained(folder: Path) -> None:
 
 def _vocabulary_mark(backend: tokenizers.Tokenizer) -> str:
     return fingerprint(backend.get_vocab())
-
-
-def _whole(model: Model) -> nn.Module:
-    return nn.ModuleDict({"backbone": model.backbone, "heads": model.heads})
 
 
 def _write_text(file: Path, text: str) -> None:
