@@ -36,9 +36,10 @@ def test_another_package_called_lab_is_named(tmp_path):
     [("word", "NAME=VALUE"), ("colour=red", "no setting"), ("model=no such", "no model called")],
 )
 def test_a_failed_export_keeps_the_old_file(tmp_path, capsys, setting, message):
-    (out := tmp_path / "page.html").write_text("old")
+    assert main(["export", "evidence", "--out", str(tmp_path / "page.html")]) == 0
+    old = (out := tmp_path / "page.html").read_bytes()
     assert main(["export", "polysemy", "--out", str(out), "--set", setting]) == 1
-    assert message in capsys.readouterr().err and out.read_text() == "old"
+    assert message in capsys.readouterr().err and out.read_bytes() == old
 
 
 def test_the_server_offers_the_apps_with_its_token_and_no_files():

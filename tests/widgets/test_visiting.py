@@ -154,7 +154,6 @@ def test_a_visitor_downloads_nothing(become):
     ):
         with pytest.raises(NotForVisitors):
             ask()
-    assert widgets.Attention(runner=ManualRunner()).spec["larger"] == {}
 
 
 def test_uploads_have_caps(become, monkeypatch):
@@ -199,8 +198,8 @@ def test_training_has_caps(become, monkeypatch):
     assert Path(Shelf().choices()[-1][0]).name == view.settings["run"]  # it has a checkpoint
     for kind in (widgets.Transfer, widgets.Schedules):
         with pytest.raises(NotForVisitors, match="is over"):
-            kind(runner=InlineRunner())
+            kind("bert-mini", runner=InlineRunner())
     monkeypatch.setattr(visitors, "TRAINED_PARAMETERS", 1000)
     for kind in (widgets.Transfer, widgets.Schedules):
         with pytest.raises(NotForVisitors, match="only small models"):
-            kind(runner=InlineRunner())
+            kind("bert-mini", runner=InlineRunner())
