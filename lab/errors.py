@@ -1,11 +1,17 @@
 """The errors that a user can cause. Each message is one plain sentence that says what to do."""
 
+import re
 from collections.abc import Collection
 from difflib import get_close_matches
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class LabError(Exception):
     """Base of every error that a user can cause."""
+
+    def __str__(self) -> str:
+        return harmless(super().__str__())
 
 
 class TextError(LabError):
@@ -20,10 +26,15 @@ class DataError(LabError):
     """A file or data set that cannot be found or read."""
 
 
+def harmless(text: str) -> str:
+    """A message names files and columns, and a terminal would obey their control characters."""
+    return _CONTROL.sub("\ufffd", text)
+
+
 def quoted(text: object, limit: int = 60) -> str:
     """A user's text as it appears in a message: in quotes, on one line, and short."""
     line = " ".join(str(text)[: limit * 4].split())
-    line = line.encode(errors="replace").decode()
+    line = harmless(line.encode(errors="replace").decode())
     return f"“{line}”" if len(line) <= limit else f"“{line[: limit - 1]}…”"
 
 

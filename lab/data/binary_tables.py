@@ -85,7 +85,7 @@ def _sheet_rows(sheet: Any, progress: Progress) -> Iterator[tuple[int, list[str]
     sheet.reset_dimensions()  # some programs declare a wrong size, which would cut rows off
     for number, row in enumerate(sheet.iter_rows(), 1):
         if number % 200 == 1:
-            progress(f"Reading the sheet {sheet.title}", None)
+            progress(f"Reading the sheet {quoted(sheet.title)}", None)
         cells = [_as_shown(cell) for cell in row]
         while cells and not cells[-1]:
             cells.pop()

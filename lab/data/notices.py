@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lab.errors import quoted
+from lab.errors import harmless, quoted
 
 Place = int | str
 """A line or row number, or a name where a number is not enough, as for a file in a folder."""
@@ -42,7 +42,7 @@ class Notices:
             f"{name_places(places, unit)}."
             for (reason, unit), places in groups.items()
         ]
-        return (*summaries, *self._said)
+        return tuple(map(harmless, [*summaries, *self._said]))
 
 
 def name_places(places: list[Place], unit: str) -> str:

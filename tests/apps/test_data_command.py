@@ -62,3 +62,11 @@ def test_a_reader_that_stops_early_is_no_error():
         process.stdout.close()
         assert b"Error" not in process.stderr.read()
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("choice", ["--label=lacking", "--split=lacking"])
+def test_no_escape_character_reaches_the_terminal_in_an_error(tmp_path, choice):
+    rows = "text,\x1b[2Jlabel,split\n" + "a fine day,good,\x1b[31mred\n" * 3
+    (tmp_path / "a.csv").write_text(rows)
+    said = run("show", tmp_path / "a.csv", choice).stderr
+    assert "\x1b" not in said and "\ufffd[" in said
