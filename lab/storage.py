@@ -11,6 +11,8 @@ from pathlib import Path
 
 from lab.visitors import visitor_folder
 
+_SEAL = ".whole"
+
 
 def cache_folder(name: str) -> Path:
     """A folder for things that can be made again. It may not exist yet."""
@@ -56,3 +58,26 @@ def written_aside(target: Path) -> Iterator[Path]:
             shutil.rmtree(draft, ignore_errors=True)
         else:
             draft.unlink(missing_ok=True)
+
+
+def seal(folder: Path) -> None:
+    """Record how much a finished cache folder holds, for `is_whole`."""
+    (folder / _SEAL).write_bytes(_measure(folder))
+
+
+def is_whole(folder: Path) -> bool:
+    """False if it was never sealed, or if a crash or a cleaner has since cut or removed a file."""
+    try:
+        return (folder / _SEAL).read_bytes() == _measure(folder)
+    except OSError:
+        return False
+
+
+def _measure(folder: Path) -> bytes:
+    sizes = [
+        os.stat(f"{parent}/{name}").st_size  # noqa: PTH116 (Path is slow over 100,000 files)
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if not name.startswith(".")
+    ]
+    return f"{len(sizes)} files, {sum(sizes)} bytes\n".encode()

@@ -52,6 +52,8 @@ def cached_arrays(key: object, start: Callable[[], Work], doing: str, progress: 
 def _load(folder: Path) -> Arrays:
     try:
         names = (folder / "names.txt").read_text().split()
+        if set(names) != {file.stem for file in folder.glob("*.npy")}:
+            raise EOFError("The list of names is cut short.")
         arrays = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in names}
     except (OSError, ValueError, EOFError):
         shutil.rmtree(folder, ignore_errors=True)  # absent or damaged: it will be made again

@@ -1,6 +1,7 @@
 """Zip and tar archives, unpacked once into the cache. Nothing is ever written outside it."""
 
 import lzma
+import shutil
 import tarfile
 import zipfile
 import zlib
@@ -11,7 +12,7 @@ from typing import IO
 from lab.data import files, limits
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
-from lab.storage import cache_folder, fingerprint, written_aside
+from lab.storage import cache_folder, fingerprint, is_whole, seal, written_aside
 
 ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
@@ -36,11 +37,14 @@ def unpacked(archive: Path, progress: Progress = silent) -> Path:
     status = archive.stat()
     key = fingerprint(str(archive.resolve()), status.st_size, status.st_mtime_ns)
     folder = cache_folder("unpacked") / key
+    if folder.exists() and not is_whole(folder):
+        shutil.rmtree(folder, ignore_errors=True)
     if not folder.is_dir():
         try:
             with written_aside(folder) as draft:
                 draft.mkdir()
                 _unpack(archive, draft, progress)
+                seal(draft)
         except DAMAGE as error:
             raise files.damaged(archive) from error
         except OSError as error:

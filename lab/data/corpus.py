@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -244,8 +245,8 @@ def _content_hash(name: str, paths: list[Path], progress: Progress) -> str:
     limits.check_size(name, sum(state.st_size for _, state in states), limits.CORPUS_BYTES)
     key = fingerprint([(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in states])
     remembered = cache_folder("fingerprints") / key
-    if remembered.is_file() and (known := remembered.read_text()):
-        return known
+    if remembered.is_file() and re.fullmatch(b"[0-9a-f]{64}", known := remembered.read_bytes()):
+        return known.decode()
     digest = hashlib.sha256()
     for path, report in _each_file(name, paths, progress):
         size = path.stat().st_size

@@ -19,6 +19,7 @@ import tokenizers
 from filelock import BaseFileLock, FileLock, Timeout
 
 from lab.data.corpus import Corpus
+from lab.errors import LabError
 from lab.finetuning.backbones import copy_of, mean_row
 from lab.finetuning.layered import Layered, Layers
 from lab.finetuning.settings import Tuning
@@ -33,6 +34,8 @@ from lab.text.tokenizer import PieceTokenizer
 from lab.training.layer_rates import LayerRates
 from lab.training.objective import Objective, Slice, Tensors, TrainingError
 from lab.training.team import join_team
+from lab.weights import runs
+from lab.weights.tensor_files import read_tensors
 
 _LEAST_COUNT, _MOST_NEW_WORDS = 2, 30_000
 _BATCH, _LENGTH = 16, 32
@@ -119,6 +122,8 @@ def language_model_run(
     _forget_all_but_the_latest(folder)
     is_alone = join_team(options["device"]).size == 1
     claim = _claim(key) if is_alone else None
+    if claim:
+        _forget_if_damaged(folder)
     if claim or not is_alone:
         options |= {"out": folder, "resume": True}
     options |= settings | {"start_from": parent, "steps": steps}
@@ -133,6 +138,14 @@ def _claim(key: str) -> BaseFileLock | None:
     except (Timeout, OSError):
         return None
     return lock
+
+
+def _forget_if_damaged(folder: Path) -> None:
+    try:
+        runs.load_run(folder)
+        read_tensors(folder / runs.CHECKPOINT)
+    except (LabError, OSError):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _forget_all_but_the_latest(wanted: Path) -> None:

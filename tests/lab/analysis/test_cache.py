@@ -48,3 +48,13 @@ def test_the_cache_stays_within_its_size(steps, tmp_path, monkeypatch):
     for key in range(5):
         fetch(steps, key)
     assert len(list(tmp_path.rglob("numbers.npy"))) == 2
+
+
+def test_a_list_of_names_cut_short_is_not_trusted(steps, tmp_path):
+    def work():
+        yield 0.5
+        return {"one": np.ones(2), "two": np.ones(3)}
+
+    cache.cached_arrays("both", work, "Counting", silent)
+    next(tmp_path.rglob("names.txt")).write_text("one")
+    assert set(cache.cached_arrays("both", work, "Counting", silent)) == {"one", "two"}

@@ -79,3 +79,13 @@ def test_each_limit_is_held(archive, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(DataError, match="than the limit"):
         read_examples(archive)
+
+
+@pytest.mark.parametrize("damage", ["cut", "deleted"])
+def test_unpacked_files_that_were_damaged_are_unpacked_again(archive, home, damage):
+    rows = "text,label\n" + "".join(f"row {n},{n % 2}\n" for n in range(300))
+    pack(archive, {"a.csv": rows.encode(), "b.csv": rows.encode()})
+    assert len(read_examples(archive)) == 600
+    file = next(home.rglob("a.csv"))
+    file.write_text(rows[:1000]) if damage == "cut" else file.unlink()
+    assert len(read_examples(archive)) == 600

@@ -76,3 +76,17 @@ def test_stopping_leaves_no_cache(corpus, home):
     with pytest.raises(Stopped):
         tokenize_corpus(corpus, word_tokenizer(), progress=stop)
     assert list((home / "cache" / "tokens").iterdir()) == []
+
+
+def test_whichever_cache_file_is_cut_short_the_corpus_is_the_same(write, home):
+    path = write("a.txt", "One two three. Two three.\n" * 40)
+    words = Tokenizer(models.WordLevel({"?": 0}, unk_token="?"))
+
+    def read():
+        corpus = open_corpus(path)
+        return corpus.fingerprint, tokenize_corpus(corpus, words).sentence_starts.tolist()
+
+    whole = read()
+    for file in [each for each in home.rglob("*") if each.is_file()]:
+        file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+        assert read() == whole

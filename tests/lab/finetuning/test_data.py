@@ -117,3 +117,16 @@ def test_a_column_of_splits_keeps_test_rows_out_of_training():
     rows = [{"text": f"a {n}", "label": "xy"[n % 2], "split": s} for n, s in enumerate(parts)]
     run = Finetuning(backbone("bert"), rows)
     assert (len(run.train), len(run.held), evaluate(run.model, rows).rows) == (4, 2, 3)
+
+
+@pytest.mark.parametrize("name", ["checkpoint.safetensors", "run.json", "events.jsonl"])
+def test_a_cached_language_model_that_is_cut_short_is_tuned_again(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRANSFER_LAB_HOME", str(tmp_path))
+
+    def tuned():
+        return finetune("ulmfit", toy("classification", 200), strategy="ulmfit", lm_epochs=1)
+
+    first = tuned()
+    [file] = tmp_path.rglob(name)
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    assert tuned().backbone.embedding_table().equal(first.backbone.embedding_table())
