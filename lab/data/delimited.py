@@ -4,25 +4,32 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 
-from lab.data import limits, names
+from lab.data import limits, names, stray_quotes
+from lab.data.notices import Notices
 from lab.data.tables import Row
 
 _DELIMITERS = "\t,;|"
 
 
-def read_grid(lines: list[str], delimiter: str | None) -> Iterator[Row]:
+def read_grid(lines: list[str], delimiter: str | None, notices: Notices) -> Iterator[Row]:
     """The cells of each record, with the line on which it starts."""
     if delimiter is None:
         yield from ((number, [_unquoted(line)]) for number, line in enumerate(lines, 1))
         return
-    if _declared(lines):
+    if is_declared := bool(_declared(lines)):
         lines = ["", *lines[1:]]
     if delimiter == "\t" and _quotes_are_text(lines):
-        yield from ((number, line.split("\t")) for number, line in enumerate(lines, 1))
+        rows = [(number, line.split("\t")) for number, line in enumerate(lines, 1)]
     else:
-        yield from _records(lines, delimiter)
+        rows = list(_records(lines, delimiter, notices))
+    wide = [cells for _, cells in rows if len(cells) > 1]
+    if not any(cells[-1].strip() for cells in wide):  # each line ends with a delimiter
+        for cells in wide:
+            cells.pop()
+    yield from rows[is_declared:]
 
 
 def find_delimiter(lines: list[str], expected: bool = False) -> str | None:
@@ -83,33 +90,52 @@ def _quotes_are_text(lines: list[str]) -> bool:
     return stray > escaped
 
 
-def _records(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Records by the rules of CSV. A line that breaks them is split as it stands, so that one
-    stray quote never swallows the rows after it."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.TABLE_BYTES))
+def _records(
+    lines: list[str], delimiter: str, notices: Notices | None = None
+) -> Iterator[tuple[int, list[str]]]:
+    """Records by the rules of CSV. A line that breaks them is split as it stands, so that stray
+    quotes never swallow the rows after them."""
+    notices = notices or Notices()
+    repeated = cache(lambda: stray_quotes.repeated_cells(_plain_records(lines, delimiter)))
     position = 0
     while position < len(lines):
-        line, taken = lines[position], 1
-        cells = line.split(delimiter)
-        if '"' in line:
-            rest = (lines[number] + "\n" for number in range(position, len(lines)))
-            reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
-            try:
-                parsed = next(reader)
-            except csv.Error:
-                cells = _loosely_quoted(line, delimiter)
-            else:
-                spanned = lines[position : position + reader.line_num]
-                if not _are_whole_rows(spanned, delimiter, len(parsed)):
-                    cells, taken = parsed, reader.line_num
+        cells, taken = _record_at(lines, position, delimiter)
+        if taken > 1:
+            spanned = lines[position : position + taken]
+            where = f"lines {position + 1} and {position + taken}"
+            if stray_quotes.joins_rows(spanned, delimiter, cells, repeated()):
+                notices.add(f"The quotes on {where} were read as parts of their texts.")
+                cells, taken = spanned[0].split(delimiter), 1
+            elif stray_quotes.could_be_rows(spanned, delimiter, len(cells)):
+                notices.add(
+                    f"The quotes on {where} make one row of all between them; "
+                    "if those lines are rows, remove the quotes."
+                )
         yield position + 1, cells
         position += taken
 
 
-def _are_whole_rows(lines: list[str], delimiter: str, width: int) -> bool:
-    """Whether two stray quotes have joined lines of a TSV file that are each a full row."""
-    tabs = {line.count("\t") for line in lines if line}
-    return delimiter == "\t" and len(lines) > 1 and width > 1 and tabs == {width - 1}
+def _record_at(lines: list[str], position: int, delimiter: str) -> tuple[list[str], int]:
+    """The cells of the record that starts on this line, and the lines that it takes."""
+    if '"' not in (line := lines[position]):
+        return line.split(delimiter), 1
+    csv.field_size_limit(max(csv.field_size_limit(), limits.TABLE_BYTES))
+    rest = (lines[number] + "\n" for number in range(position, len(lines)))
+    reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
+    try:
+        return next(reader), reader.line_num
+    except csv.Error:
+        return _loosely_quoted(line, delimiter), 1
+
+
+def _plain_records(lines: list[str], delimiter: str) -> Iterator[list[str]]:
+    """The first records that take one line each, of which there is no doubt."""
+    position = 0
+    while position < min(len(lines), 5000):
+        cells, taken = _record_at(lines, position, delimiter)
+        if taken == 1:
+            yield cells
+        position += taken
 
 
 def _loosely_quoted(line: str, delimiter: str) -> list[str]:

@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from lab.data import limits
-from lab.data.encodings import checked_encoding, detect_encoding, mend_stray_bytes
+from lab.data.encodings import ENCODINGS, checked_encoding, detect_encoding, mend_stray_bytes
 from lab.data.notices import Notices
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
 
 BLOCK = 1 << 18
+_JUDGED_BYTES = 1 << 23  # an English file's first accent may come late
 
 _COMPRESSED: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -76,22 +77,29 @@ def read_blocks(
 ) -> Iterator[str]:
     """The text of a file in pieces of bounded size, with every line end as "\\n"."""
     notices = notices or Notices()
+    used = checked_encoding(encoding) if encoding else _encoding_of(path, limit, _JUDGED_BYTES)
+    notices.settle("encoding", used, ENCODINGS)
     advice = "if its letters look wrong, add ::encoding=NAME to the source"
+    if not encoding and not used.startswith("utf"):
+        notices.add(f"Text that is not UTF-8 was read as {used}; {advice}.")
+    not_text = f"{quoted(path.name)} is not a text file in {used}; save it as UTF-8 text or CSV."
     with open_bytes(path, limit, progress) as stream:
-        used = checked_encoding(encoding) if encoding else detect_encoding(stream.peek(), path.name)
-        if not encoding and not used.startswith("utf"):
-            notices.add(f"Text that is not UTF-8 was read as {used}; {advice}.")
         text = io.TextIOWrapper(stream, used, errors="surrogateescape")
         try:
             while block := text.read(BLOCK):
-                if (mended := mend_stray_bytes(block)) is not block:
-                    notices.add(f"Bytes that are not {used} were read as cp1252; {advice}.")
+                if (mended := mend_stray_bytes(block)) != block:
+                    if mended.count("\ufffd") > 10 + len(block) / 5:
+                        raise DataError(not_text)
+                    notices.add(f"Bytes that are not {used} were read as “\ufffd”; {advice}.")
                 # Joined files have byte-order marks in the middle, and DOS ended with Ctrl-Z.
                 yield mended.replace("\ufeff", "").replace("\x1a", "")
         except UnicodeError as error:
-            raise DataError(
-                f"{quoted(path.name)} is not valid {used} text; save it again as UTF-8."
-            ) from error
+            raise DataError(not_text) from error
+
+
+def _encoding_of(path: Path, limit: int, judged_bytes: int) -> str:
+    with open_bytes(path, limit) as stream:
+        return detect_encoding(stream.read(judged_bytes))
 
 
 def read_text(
@@ -105,6 +113,7 @@ def read_text(
 
 def first_lines(path: Path, encoding: str | None = None) -> list[str]:
     """Enough of a file's start to tell how it is laid out."""
+    encoding = encoding or _encoding_of(path, limits.CORPUS_BYTES, BLOCK)
     start = next(read_blocks(path, limits.CORPUS_BYTES, encoding), "")
     lines = start[:50_000].split("\n")
     return lines[:-1] if len(start) > 50_000 and len(lines) > 1 else lines

@@ -77,7 +77,7 @@ def starts_with_data(path: Path) -> bool:
     lines = files.first_lines(path)
     if kind_by_name(path) != "delimited" or not (mark := delimited.find_delimiter(lines, True)):
         return False
-    rows = [cells for _, cells in delimited.read_grid(lines, mark) if any(cells)]
+    rows = [cells for _, cells in delimited.read_grid(lines, mark, Notices()) if any(cells)]
     return bool(rows) and not could_be_header(rows[0], rows[1:])
 
 
@@ -96,7 +96,7 @@ def read_table(
     lines = text.split("\n")
     if kind == "delimited":
         expected = kind_by_name(path) == kind or choices.text is not None
-        grid = delimited.read_grid(lines, delimited.find_delimiter(lines, expected))
+        grid = delimited.read_grid(lines, delimited.find_delimiter(lines, expected), notices)
         return from_grid(path.name, grid, choices, notices)
     numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     if kind == PLAIN:

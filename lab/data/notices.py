@@ -16,13 +16,25 @@ class LeftOut:
     unit: str = "line"
 
 
+@dataclass(frozen=True, slots=True)
+class Settled:
+    """How a choice was made, by the user or by a guess, and how else it could be."""
+
+    value: str
+    options: tuple[str, ...]
+
+
 class Notices:
     def __init__(self) -> None:
         self._left_out: dict[LeftOut, None] = {}  # ordered sets: a corpus is read many times
         self._said: dict[str, None] = {}
+        self.settled: dict[str, Settled] = {}  # by the name of the choice
 
     def add(self, sentence: str) -> None:
         self._said[sentence] = None
+
+    def settle(self, choice: str, value: str, options: Iterable[str]) -> None:
+        self.settled[choice] = Settled(value, tuple(dict.fromkeys([*options, value])))
 
     def leave_out(self, place: Place, reason: str, unit: str = "line") -> None:
         self._left_out[LeftOut(place, reason, unit)] = None

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from lab.data.array_folders import ArrayWriter, cached_arrays
 from lab.data.uses import Use
 from lab.progress import Progress
-from lab.storage import cache_folder
+from lab.storage import cache_folder, fingerprint
 from lab.text.words import fold, split_words
 
 if TYPE_CHECKING:
     from lab.data.corpus import Corpus
 
 FORMAT = 1
+_DECODING = 2  # raise it when the same bytes give other letters; runs keep the corpus's fingerprint
 _TYPES = {
     "text": "u1",  # every sentence, in UTF-8
     "text_starts": "<i8",
@@ -83,7 +84,7 @@ class WordIndex:
 
 
 def open_index(corpus: "Corpus", progress: Progress) -> WordIndex:
-    folder = cache_folder("word-index") / corpus.fingerprint
+    folder = cache_folder("word-index") / fingerprint(_DECODING, corpus.fingerprint)
     return WordIndex(cached_arrays(folder, FORMAT, _TYPES, partial(_fill, corpus, progress)).arrays)
 
 

@@ -72,6 +72,10 @@ def test_a_table_saved_as_txt_is_a_table(write):
     ("encoding", "text"),
     [
         ("cp1251", "Это очень хороший фильм, и я советую его всем своим друзьям."),
+        ("cp1254", "Film çok yavaştı, ama oyuncuları beğendim."),
+        ("cp1250", "Ten příběh byl příliš dlouhý a trochu nudný."),
+        ("cp1250", "A történet gyönyörű volt, de a szereplők unalmasak."),
+        ("cp1257", "Šis filmas buvo labai įdomus ir gražus."),
         ("shift_jis", "この映画はとても面白かったので、友達にも勧めました。"),
     ],
 )
@@ -86,9 +90,36 @@ def test_an_encoding_can_be_named(write):
     assert read_examples(f"{path}::encoding=cp1254")[0].text == "çok hoş"
 
 
-def test_a_windows_row_added_to_a_utf8_file(write):
+def test_bytes_that_the_named_encoding_lacks_are_marked_and_reported(write):
     path = write("a.csv", "text,label\ndéjà vu,a\n".encode() + "café,b\n".encode("cp1252"))
-    assert pairs(read_examples(path)) == [("déjà vu", "a"), ("café", "b")]
+    examples = read_examples(path, encoding="utf-8")
+    assert pairs(examples) == [("déjà vu", "a"), ("caf\ufffd", "b")]
+    assert "Bytes that are not utf-8" in examples.notices[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_first_accent_that_comes_late(write, encoding):
+    rows = [("plain words " * 50 + "end", "a")] * 600 + [("The café’s crème was good.", "b")]
+    assert pairs(read_examples(write("a.csv", as_csv(rows), encoding)))[-1] == rows[-1]
+
+
+@pytest.mark.parametrize("layout", ["{0},{1}", "{1},{0}", "{2},{0},{1}", "{0};{3}", "{0}|{1}"])
+@pytest.mark.parametrize(("opening", "closing"), [(20, 165), (0, 199), (7, 8), (7, 10)])
+@pytest.mark.parametrize("filler", ["so", "so; so"])
+def test_two_stray_quotes_join_no_rows(write, layout, opening, closing, filler):
+    texts = [f"it was {filler if ';' not in layout else 'so'} {n} times" for n in range(200)]
+    texts[opening], texts[closing] = f'"{texts[opening]}', f'{texts[closing]}"'
+    lines = [layout.format(text, "ab"[n % 2], n, n % 7 / 2) for n, text in enumerate(texts)]
+    header = layout.format("text", "label", "id", "score")
+    examples = read_examples(write("a.csv", "\n".join([header, *lines])))
+    assert [row.text for row in examples] == texts
+    assert f"lines {opening + 2} and {closing + 2}" in examples.notices[0]
+
+
+def test_letters_and_poems_in_quotes_stay_one_text(write):
+    texts = ["Hello, you\nGoodbye", "Thanks, Ann\nYours, Ann\nBye", "roses fade,\n" * 12 + "end"]
+    rows = [(text, "ab"[n % 2]) for n, text in enumerate([*texts, "short", "brief"] * 3)]
+    assert pairs(read_examples(write("a.csv", as_csv(rows)))) == rows
 
 
 @pytest.mark.parametrize(
