@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any, Self, overload
 
 from lab.data import splits as splitting
-from lab.data.notices import LeftOut, counted
+from lab.data.notices import LeftOut, Settled, counted
+from lab.data.originals import Original
 from lab.errors import DataError, quoted
 from lab.text.words import Span, fold
 
@@ -58,7 +59,9 @@ class Examples(Sequence[Example]):
     splits: tuple[str, ...] = ()  # all that the source has
     columns: tuple[str, ...] = ()  # all that the source has
     chosen: Mapping[str, str] = field(default_factory=dict)  # such as {"text": "review"}
-    cells: Sequence[Sequence[Any]] = ()  # of a user's whole table, with the rows that were left out
+    settled: Mapping[str, Settled] = field(default_factory=dict)  # such as the encoding
+    original: Original | None = None  # a user's table
+    unlabelled: tuple[str, ...] = ()  # texts that came beside the rows
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -126,24 +129,23 @@ class Examples(Sequence[Example]):
         return self._part(sorted(positions), f"sample of {count:,}, seed {seed}")
 
     def hold_out(self, share: float = 0.2, seed: int = 0) -> tuple[Self, Self]:
-        """Training and test rows, with each class in proportion and each group on one side."""
+        """Training and test rows, with each class in proportion. Rows with equal texts stay on one
+        side, as do those of a group."""
         if not 0 < share < 1:
             raise DataError(f"The share to hold out must be between 0 and 1, not {share}.")
-        groups = [row.group for row in self]
+        groups, texts = [row.group for row in self], list(map(texts_of, self))
         if len(set(groups) - {None}) > 1:
-            held = splitting.held_out_groups(groups, share, seed)
+            held = splitting.held_out_groups(groups, texts, share, seed)
         else:
-            held = splitting.held_out_rows(self._strata(), share, seed)
+            held = splitting.held_out_rows(self._strata(), texts, share, seed)
         if not held:
             raise DataError(
-                f"{quoted(self.name)} has too few rows to hold any out; give each label two."
+                f"{quoted(self.name)} has too few rows to hold any out; "
+                "give each label two different texts."
             )
         rest = [position for position in range(len(self)) if position not in held]
         train = self._part(rest, f"{1 - share:.0%} for training, seed {seed}")
-        test = self._part(sorted(held), f"{share:.0%} held out, seed {seed}")
-        if notice := overlap_notice(train, test):
-            test = replace(test, notices=(*test.notices, notice))
-        return train, test
+        return train, self._part(sorted(held), f"{share:.0%} held out, seed {seed}")
 
     def _strata(self) -> list[object]:
         if self.task == "regression":
@@ -153,7 +155,7 @@ class Examples(Sequence[Example]):
 
     def _part(self, positions: Sequence[int], described: str) -> Self:
         rows = tuple(self.rows[position] for position in positions)
-        return replace(self, rows=rows, name=f"{self.name} ({described})", cells=())
+        return replace(self, rows=rows, name=f"{self.name} ({described})", original=None)
 
 
 def _numbers_in_order(label: str) -> tuple[bool, int, str]:
@@ -161,14 +163,20 @@ def _numbers_in_order(label: str) -> tuple[bool, int, str]:
     return not is_number, int(label) if is_number else 0, label
 
 
+def text_key(text: str) -> str:
+    """Texts are equal if only their case and spaces differ."""
+    return " ".join(fold(text).split())
+
+
+def texts_of(row: Example) -> tuple[str, ...]:
+    """All that a model reads of a row, in the form in which rows are compared."""
+    return tuple(map(text_key, [row.text or " ".join(row.words), row.pair or "", *row.choices]))
+
+
 def shared_texts(train: Sequence[Example], test: Sequence[Example]) -> list[int]:
     """The positions in `test` of the rows whose texts are in `train` too, case and spaces aside."""
-
-    def texts(row: Example) -> tuple[str, ...]:
-        return tuple(" ".join(fold(t).split()) for t in (row.text, row.pair or "", *row.choices))
-
-    seen = set(map(texts, train))
-    return [position for position, row in enumerate(test) if texts(row) in seen]
+    seen = set(map(texts_of, train))
+    return [position for position, row in enumerate(test) if texts_of(row) in seen]
 
 
 def overlap_notice(train: Sequence[Example], test: Sequence[Example]) -> str | None:

@@ -2,7 +2,9 @@
 
 import random
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 
 
 def _shuffled_strata(strata: Sequence[object], seed: int) -> list[list[int]]:
@@ -26,25 +28,66 @@ def stratified_order(strata: Sequence[object], seed: int) -> list[int]:
     return [position for _, _, position in sorted(ranked)]
 
 
-def held_out_rows(strata: Sequence[object], share: float, seed: int) -> set[int]:
-    """`share` of the positions, and of each stratum. Every stratum keeps one for training."""
-    ranked = [
-        ((rank + 0.5) / len(positions), turn, position)
-        for turn, positions in enumerate(_shuffled_strata(strata, seed))
-        for rank, position in enumerate(positions[:-1])
-    ]
-    return {position for _, _, position in sorted(ranked)[: max(1, round(share * len(strata)))]}
+def held_out_rows(
+    strata: Sequence[object], texts: Sequence[object], share: float, seed: int
+) -> set[int]:
+    """`share` of the positions, and of each stratum. Equal texts go together, and every stratum
+    keeps one position for training."""
+    twins: dict[object, list[int]] = {}
+    for position, text in enumerate(texts):
+        twins.setdefault(text, []).append(position)
+    ranked = []
+    for turn, positions in enumerate(_shuffled_strata(strata, seed)):
+        units = [unit for position in positions if (unit := twins[texts[position]])[0] == position]
+        total, ends = sum(map(len, units)), accumulate(map(len, units))
+        ranked += [
+            ((end - len(unit) / 2) / total, turn, unit)
+            for unit, end in zip(units, ends, strict=True)
+        ]
+    left, wanted = Counter(strata), max(1, round(share * len(strata)))
+
+    def can_be_spared(unit: list[int]) -> bool:
+        taken = Counter(strata[position] for position in unit)
+        return all(left[stratum] > count for stratum, count in taken.items())
+
+    held: set[int] = set()
+    for *_, unit in sorted(ranked):
+        if len(held) + len(unit) <= wanted and can_be_spared(unit):
+            held.update(unit)
+            left.subtract(strata[position] for position in unit)
+    if held:
+        return held
+    smallest = sorted(twins.values(), key=len)  # each is larger than the share
+    return next((set(unit) for unit in smallest if can_be_spared(unit)), held)
 
 
-def held_out_groups(groups: Sequence[str | None], share: float, seed: int) -> set[int]:
+def held_out_groups(
+    groups: Sequence[str | None], texts: Sequence[object], share: float, seed: int
+) -> set[int]:
     """Whole groups, as near to `share` of the positions as they come. None is no group."""
-    keys = [position if group is None else group for position, group in enumerate(groups)]
     wanted = share * len(groups)
     held: set[int] = set()
-    for positions in _shuffled_strata(keys, seed)[:-1]:
+    for positions in _shuffled_strata(_linked(groups, texts), seed)[:-1]:
         if not held or len(held) + len(positions) / 2 <= wanted:
             held.update(positions)
     return held
+
+
+def _linked(*keyings: Sequence[object]) -> list[int]:
+    """One number for all the positions that a chain of equal keys joins. None joins nothing."""
+    leaders = list(range(len(keyings[0])))
+
+    def leader(position: int) -> int:
+        while leaders[position] != position:
+            leaders[position] = position = leaders[leaders[position]]
+        return position
+
+    for keys in keyings:
+        firsts: dict[object, int] = {}
+        for position, key in enumerate(keys):
+            if key is not None:
+                leaders[leader(position)] = leader(firsts.setdefault(key, position))
+    return list(map(leader, range(len(leaders))))
 
 
 def quantile_bins(values: Sequence[float]) -> list[int]:

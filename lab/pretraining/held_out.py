@@ -6,34 +6,28 @@ from functools import cache, partial
 from itertools import groupby, islice
 
 from lab.data.corpus import Corpus, Documents
+from lab.data.rows import text_key
 from lab.errors import DataError, quoted
 from lab.progress import Progress
 from lab.storage import fingerprint
 
-_SPLIT = 1  # raise it when other sentences are held out, so that caches are made again
+_SPLIT = 2  # raise it when other sentences are held out, so that caches are made again
 _PASSAGE, _PERIOD = 20, 1000  # sentences: a passage is held out from each period
 _LAST = 2_000_000  # none is held out after this sentence, which bounds memory
 
+_IsDue = Callable[[int], bool]  # whether a sentence's place in the corpus is one to hold out
+
 
 def hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
-    """The text to train on and the rest: 2% of a large corpus, and up to 10% of a small one."""
+    """The text to train on and the rest: 2% of a large corpus, and up to 10% of a small one.
+    No sentence is in both."""
+    rule = cache(partial(_rule_for, corpus))
 
-    @cache
-    def count() -> int:
-        if (found := sum(1 for _ in islice(corpus.sentences(), 5 * _PERIOD))) < 2:
-            raise DataError(
-                f"{quoted(corpus.name)} has one sentence, and some must be held out: "
-                "give more text."
-            )
-        return found
-
-    def is_held(number: int) -> bool:
-        period = min(count(), max(10 * _PASSAGE, count() // 5))
-        passage = max(1, min(_PASSAGE, period // 10))
-        return number < _LAST and number % period >= period - passage
+    def training(progress: Progress) -> Documents:
+        return _passages(corpus, rule(), False, progress)
 
     def held_out(progress: Progress) -> Documents:
-        passages = list(_passages(corpus, is_held, True, progress))
+        passages = list(_passages(corpus, rule(), True, progress))
         random.Random(0).shuffle(passages)  # so that the first few are a fair sample
         yield from passages
 
@@ -41,18 +35,48 @@ def hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
         mark = fingerprint(_SPLIT, corpus.fingerprint, name)
         return Corpus(corpus.name, mark, documents, None, corpus.told)
 
-    return part("training", partial(_passages, corpus, is_held, False)), part("held", held_out)
+    return part("training", training), part("held", held_out)
+
+
+def _rule_for(corpus: Corpus) -> _IsDue:
+    """The periods are fitted to the part of a small corpus in which new sentences come."""
+    firsts: dict[str, int] = {}
+    for number, sentence in enumerate(islice(corpus.sentences(), _LAST)):
+        if firsts.setdefault(text_key(sentence), number) >= 5 * _PERIOD:
+            break
+    if len(firsts) < 2:
+        raise DataError(
+            f"{quoted(corpus.name)} has one sentence, and some must be held out: give more text."
+        )
+    last = max(firsts.values())
+    count = min(last + 1, 5 * _PERIOD)
+    period = min(count, max(10 * _PASSAGE, count // 5))
+    passage = max(1, min(_PASSAGE, period // 10))
+
+    def is_due(number: int) -> bool:
+        return number % period >= period - passage
+
+    return is_due if any(map(is_due, firsts.values())) else lambda number: number == last
 
 
 def _passages(
-    corpus: Corpus, is_held: Callable[[int], bool], wanted: bool, progress: Progress
+    corpus: Corpus, is_due: _IsDue, wanted: bool, progress: Progress
 ) -> Iterator[list[str]]:
     """A document is cut where a passage is taken out, so no false neighbours arise."""
+    was_held: dict[int, bool] = {}  # by the hash of each sentence so far
+
+    def is_held(numbered: tuple[int, str]) -> bool | None:
+        """The first occurrence decides. None is for a held-out sentence that comes again."""
+        number, key = numbered[0], hash(text_key(numbered[1]))
+        if key in was_held:
+            return None if was_held[key] else False
+        return number < _LAST and was_held.setdefault(key, is_due(number))
+
     start = 0
     for document in corpus.documents(progress):
         if wanted and start >= _LAST:
             return
-        for held, run in groupby(enumerate(document, start), lambda each: is_held(each[0])):
+        for held, run in groupby(enumerate(document, start), is_held):
             if held == wanted:
                 yield [sentence for _, sentence in run]
         start += len(document)

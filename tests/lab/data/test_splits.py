@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lab.data.examples import overlap_notice, read_examples
-from lab.data.rows import shared_texts
+from lab.data.rows import Example, Examples, shared_texts
 from lab.errors import DataError
 
 SIZES = st.lists(st.integers(1, 40), min_size=1, max_size=5).filter(lambda sizes: max(sizes) > 1)
@@ -57,7 +57,27 @@ def test_text_on_both_sides_is_reported():
     assert shared_texts(train, test) == [1]
     assert "1 of the 2 test rows" in overlap_notice(train, test)
     assert overlap_notice(train, test[:1]) is None
-    assert "also has the text" in read_examples([("twice", "a")] * 2).hold_out()[1].notices[-1]
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.sampled_from("abc")), min_size=40), st.booleans())
+def test_equal_texts_stay_on_one_side_and_every_class_is_trained_on(drawn, is_grouped):
+    drawn = [*drawn, (31, "a"), (32, "a")]
+    rows = [
+        Example(f"{'text' if n % 2 else 'TEXT '} {text}", label=label, group=group)
+        for n, (text, label) in enumerate(drawn)
+        for group in [
+            f"article {(text + n % 2) // 4 if text < 31 else text}" if is_grouped else None
+        ]
+    ]
+    examples = Examples(tuple(rows), "drawn", "classification")
+    train, test = examples.hold_out(0.25)
+    assert len(test) and len(train) + len(test) == len(rows) and not shared_texts(train, test)
+    assert is_grouped or train.labels == examples.labels
+
+
+def test_repeated_rows_are_held_out_in_proportion():
+    examples = read_examples([(f"text {n}", "ab"[n % 2]) for n in range(40)] * 4)
+    assert examples.hold_out(0.1)[1].label_counts == {"a": 8, "b": 8}
 
 
 def test_too_few_rows_to_split():

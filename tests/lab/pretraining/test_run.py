@@ -34,6 +34,21 @@ def test_a_large_corpus_gives_up_a_fiftieth_from_all_over():
     assert (len(held), len({sentence.split()[0] for sentence in held})) == (400, 20)
 
 
+@pytest.mark.parametrize("count", [7, 100, 777, 6000])
+@pytest.mark.parametrize("way", ["whole", "by line", "and more"])
+def test_no_sentence_of_a_repeated_corpus_is_on_both_sides(count, way):
+    once = [f"sentence {n}" for n in range(count)]
+    documents = {
+        "whole": [once, [each.upper() for each in once], once, once],
+        "by line": [[each] * 4 for each in once],
+        "and more": [once, once, once, ["one more"]],
+    }[way]
+    corpus = Corpus("repeated", "mark", lambda progress: iter(documents))
+    training, held = ([s.lower() for s in part.sentences()] for part in hold_out(corpus))
+    assert not set(training) & set(held) and set(once) <= {*training, *held}
+    assert 1 <= len(held) <= max(1, count / 7)
+
+
 def test_the_tokenizer_never_sees_the_held_out_text():
     model = pretrain("gpt", held_out=["zzzzzzzz zzzzzzzz zzzzzzzz"] * 200)
     assert len(model.tokenizer.encode("zzzzzzzz").ids) == 8
