@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from apps.terminal import printable
+from apps.terminal import describe_columns, printable
 from lab.progress import progress_bar
 
 _CHOICES = {
@@ -85,8 +85,10 @@ def _describe(described: dict[str, Any]) -> Iterator[str]:
     yield f"Fingerprint: {described['fingerprint']}"
     if len(described["splits"]) > 1:
         yield f"Splits: {', '.join(described['splits'])}"
+    if encoding := described["settled"].get("encoding"):
+        yield f"Encoding: {encoding['value']}"
     if described["chosen"]:
-        yield "Columns: " + ", ".join(map(" = ".join, described["chosen"].items()))
+        yield describe_columns(described["chosen"])
     yield ""
     yield from map(_row, described["rows"])
     yield ""

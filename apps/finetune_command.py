@@ -8,7 +8,7 @@ from itertools import cycle
 from pathlib import Path
 
 from apps import training_options
-from apps.terminal import printable
+from apps.terminal import describe_columns, printable
 from lab.errors import LabError
 from lab.progress import progress_bar
 
@@ -78,9 +78,16 @@ def _evaluate(arguments: argparse.Namespace) -> None:
         print(json.dumps(asdict(found)))
         return
     _tell(*found.notices)
-    print(printable(f"{found.data}: {found.rows:,} rows"))
+    is_mixed = found.rows < found.overall.rows
+    print(printable(f"{found.data}: {found.rows:,} rows" + " not seen in training" * is_mixed))
+    if found.columns:
+        print(describe_columns(found.columns))
     for name, value in found.scores.items():
         print(printable(f"{name}: {value:.4f}"))
+    if is_mixed and found.seen:
+        for heading, part in [("Seen in training", found.seen), ("All", found.overall)]:
+            scores = ", ".join(f"{name} {value:.4f}" for name, value in part.scores.items())
+            print(printable(f"{heading}, {part.rows:,} rows: {scores}"))
 
 
 def _predict(arguments: argparse.Namespace) -> None:
@@ -109,7 +116,10 @@ def _predict(arguments: argparse.Namespace) -> None:
         else:
             sheet = read_sheet(head_of(models[0]).shape, arguments.data, bar)
         _tell(*notices_on(models[0], sheet.examples))
-        header, *rows = table = sheet.predicted(models, bar)
+        if columns := {k: v for k, v in sheet.examples.chosen.items() if k != "label"}:
+            print(describe_columns(columns), file=sys.stderr)
+        is_json = arguments.json and not arguments.out
+        header, *rows = table = (sheet.records if is_json else sheet.predicted)(models, bar)
     if arguments.out:
         spreadsheets.write_table(arguments.out, table)
         print(f"Saved {arguments.out}")

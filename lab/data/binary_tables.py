@@ -13,6 +13,7 @@ from typing import Any
 from lab.data import archives, files, limits, names
 from lab.data.choices import Choices
 from lab.data.notices import Notices, listed_in_quotes
+from lab.data.originals import Shown
 from lab.data.tables import Row, Table, cell_text, from_grid, from_records
 from lab.errors import DataError, quoted
 from lab.progress import Progress
@@ -32,12 +33,14 @@ def read_xlsx(path: Path, choices: Choices, notices: Notices, progress: Progress
             warnings.simplefilter("ignore")  # about styles and charts, which are not read
             book = openpyxl.load_workbook(contents, read_only=True, data_only=True)
             sheet = _choose_sheet(path.name, book.worksheets, choices, notices)
+            notices.settle("sheet", sheet.title, [each.title for each in book.worksheets])
             grid = list(_sheet_rows(sheet, progress))
             _fill_merged(sheet, grid)
     except _BROKEN_WORKBOOK as error:
         raise files.damaged(path) from error
     width = max((len(cells) for _, cells in grid), default=0)
-    even = ((place, [*cells, *[""] * (width - len(cells))]) for place, cells in grid)
+    padded = {place: [*cells, *[""] * (width - len(cells))] for place, cells in grid}
+    even = ((place, padded.get(place, ())) for place in range(1, max(padded, default=0) + 1))
     return from_grid(path.name, even, choices, notices, "row")
 
 
@@ -48,7 +51,7 @@ def _choose_sheet(name: str, sheets: list[Any], choices: Choices, notices: Notic
                 return sheet
         titles = listed_in_quotes(sheet.title for sheet in sheets)
         raise DataError(f"{quoted(name)} has no sheet {quoted(choices.sheet)}; it has {titles}.")
-    named = (choices.text, choices.pair, choices.label)
+    named = choices.column_names
     merits = {}
     for sheet in sheets:
         sheet.reset_dimensions()
@@ -94,14 +97,16 @@ def _sheet_rows(sheet: Any, progress: Progress) -> Iterator[tuple[int, list[str]
 
 
 def _as_shown(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, bool):
-        return str(value).upper()
+    if (value := cell.value) is None:
+        return ""
     if isinstance(value, str):
         return re.sub(r"_x(00[01][0-9A-F])_", lambda match: chr(int(match[1], 16)), value)
-    if isinstance(value, int) and re.fullmatch("00+", cell.number_format):
-        return str(value).zfill(len(cell.number_format))
-    return cell_text(value)
+    text = cell_text(value)
+    if isinstance(value, bool):
+        text = text.upper()
+    elif isinstance(value, int) and re.fullmatch("00+", cell.number_format):
+        text = text.zfill(len(cell.number_format))
+    return Shown.of(text, value, cell.number_format)
 
 
 def parquet_records(path: Path, progress: Progress, limit: int) -> Iterator[dict[str, Any]]:

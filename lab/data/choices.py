@@ -1,7 +1,8 @@
 """How to read a source. Choices follow it in one string: "reviews.csv::label=stars::test"."""
 
 import re
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -35,6 +36,23 @@ _SPLIT_NAMES = {"training": "train", "testing": "test"} | dict.fromkeys(
 )
 
 
+class Doubt(DataError):
+    """A question that only the user can settle, by making the choice `role` one of `options`."""
+
+    def __init__(self, message: str, role: str = "task", options: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.role, self.options = role, tuple(options)
+
+
+@dataclass(frozen=True)
+class Expected:
+    """How a model's training data was read. It settles what the user has left open."""
+
+    task: str | None = None  # "text" where the labels are not needed
+    columns: Mapping[str, str] = field(default_factory=dict)  # by role, as `Examples.chosen`
+    width: int = 0  # a column that has only a number is the same in no table of another width
+
+
 @dataclass(frozen=True)
 class Choices:
     """What the user has decided. Whatever is None is found from the data."""
@@ -51,20 +69,26 @@ class Choices:
     encoding: str | None = None
     decimal: str | None = None
     layout: str | None = None
+    expected: Expected = field(default_factory=Expected)
 
     def given(self) -> dict[str, str]:
-        return {name: value for name, value in vars(self).items() if value is not None}
+        return {name: value for name, value in vars(self).items() if isinstance(value, str)}
+
+    @property
+    def column_names(self) -> tuple[str | None, ...]:
+        """Names by which a header can be known."""
+        return self.text, self.pair, self.label, *self.expected.columns.values()
 
     def updated(self, **given: object) -> Self:
         values = {name: str(value) for name, value in given.items() if value is not None}
-        known = [field.name for field in fields(self)]
+        known = [name for name in vars(self) if name != "expected"]
         for name, value in values.items():
             if name not in known:
                 raise DataError(f"There is no choice {quoted(name)}; there are {listed(known)}.")
             if value not in _ALLOWED.get(name, (value,)):
                 allowed = ", ".join(_ALLOWED[name])
                 raise DataError(f"The {name} cannot be {quoted(value)}; use one of {allowed}.")
-        return replace(self, **values)
+        return replace(self, **values)  # type: ignore[arg-type]
 
 
 def parse_source(source: str) -> tuple[str, Choices]:

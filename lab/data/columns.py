@@ -3,18 +3,18 @@
 from dataclasses import dataclass, field
 
 from lab.data import names
-from lab.data.choices import NO_COLUMN, Choices
+from lab.data.choices import NO_COLUMN, Choices, Doubt
 from lab.data.notices import Notices, listed_in_quotes
 from lab.data.tables import Table, cell_text
-from lab.errors import DataError, quoted
+from lab.errors import quoted
 
 
-class ColumnError(DataError):
+class ColumnError(Doubt):
     """A choice of columns that only the user can make: `role` must be one of `columns`."""
 
     def __init__(self, message: str, columns: tuple[str, ...] = (), role: str = "text") -> None:
-        super().__init__(message)
-        self.columns, self.role = columns, role
+        super().__init__(message, role, columns)
+        self.columns = columns
         self.problem = message  # without the advice on how to choose, where that was added
 
 
@@ -32,6 +32,33 @@ class Roles:
 def column_names(table: Table) -> tuple[str, ...]:
     """A column without a name goes by its number."""
     return tuple(name or str(number) for number, name in enumerate(table.columns, 1))
+
+
+def as_expected(choices: Choices, columns: tuple[str, ...]) -> Choices:
+    """The choices, with the columns that a model learned from wherever the table has them."""
+    expected, given = choices.expected, choices.given()
+    by_key = {names.key(name): name for name in reversed(columns)}
+
+    def find(name: str) -> str | None:
+        return name if name in columns else by_key.get(names.key(name))
+
+    def is_free(name: str) -> bool:
+        taken = [given[role] for role in ("text", "pair", "label") if role in given]
+        is_comparable = not name.isdecimal() or len(columns) == expected.width
+        own = find(name)
+        if own is None or not is_comparable:
+            return False
+        return own not in map(find, taken) and str(columns.index(own) + 1) not in taken
+
+    found = {
+        role: name if role == "choices" else find(name)
+        for role, name in expected.columns.items()
+        if role not in given and all(map(is_free, name.split(",") if role == "choices" else [name]))
+    }
+    is_alike = "text" in found and len(columns) == expected.width
+    if is_alike and "pair" not in {*expected.columns, *given}:
+        found["pair"] = ""  # the model learned from one text of such a table
+    return choices.updated(**found)
 
 
 def choose_columns(table: Table, choices: Choices, notices: Notices) -> Roles:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lab.data.choices import Choices
-from lab.data.columns import ColumnError
+from lab.data.columns import ColumnError, as_expected
 from lab.data.labels import merged_spellings
 from lab.data.notices import Notices, listed
 from lab.data.rows import Example, Examples
@@ -41,6 +41,7 @@ def read_conll(name: str, lines: list[str], choices: Choices, notices: Notices) 
     widths = list(map(len, words))
     width = 10 if is_conllu else max(set(widths), key=widths.count)
     columns = _CONLLU if is_conllu else tuple(str(n + 1) for n in range(max(width, 2)))
+    choices = as_expected(choices, columns)
     is_numbered = width > 2 and all(fields[0].isdecimal() for fields in words)
     word = _column(name, columns, choices.text, "text", int(is_conllu or is_numbered))
     tag = _column(name, columns, choices.label, "label", 3 if is_conllu else len(columns) - 1)

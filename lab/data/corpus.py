@@ -120,6 +120,7 @@ def _of_examples(examples: Examples) -> Corpus:
     told = Notices()
     for notice in examples.notices:
         told.add(notice)
+    told.settled.update(examples.settled)
 
     def documents(progress: Progress) -> Documents:
         seen = set()  # a passage or a sentence has a row for each question or predicate
@@ -192,7 +193,7 @@ def _documents(found: Found, paths: list[Path], progress: Progress) -> Documents
         for path in paths
     )
     if could_be_classes and not found.entry and not found.choices.layout:
-        found.notices.add(formats.unlabelled_files_notice(len(paths), "one corpus"))
+        formats.note_unlabelled_files(len(paths), "one corpus", found.notices)
     for path, report in _each_file(found.name, paths, progress):
         if reader == "semcor":
             yield [text for text, _ in semcor_files.tagged_sentences(path)]
@@ -216,6 +217,7 @@ def _text_documents(path: Path, found: Found, is_in_folder: bool, progress: Prog
     if not (layout := found.choices.layout):
         layout = layouts.detect_layout(start, is_in_folder and path.stat().st_size < _SMALL_FILE)
         notices.add(f"Text was read as {layouts.DESCRIPTIONS[layout]} (::layout={layout}).")
+    notices.settle("layout", layout, layouts.DESCRIPTIONS)
     blocks = files.read_blocks(path, limits.CORPUS_BYTES, encoding, notices, progress)
     yield from layouts.documents_of(layouts.lines_of(blocks), layout, notices)
 

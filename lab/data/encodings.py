@@ -44,7 +44,8 @@ def detect_encoding(start: bytes, name: str = "") -> str:
     found = chardet.detect(
         start, include_encodings=["ascii", *ENCODINGS], max_bytes=len(start) + 1, compat_names=False
     )["encoding"]
-    return "utf-8" if found in (None, "ascii") else checked_encoding(str(found))
+    is_plain = found is None or (start.isascii() and not found.startswith("utf"))
+    return "utf-8" if is_plain else checked_encoding(str(found))
 
 
 def checked_encoding(encoding: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lab.data import binary_tables, conll, files, formats, json_tables, names, published, tables
 from lab.data.catalogue import CORPUS_TASKS, DataSet
-from lab.data.choices import Choices, choose_split, split_name
+from lab.data.choices import Choices, Expected, choose_split, split_name
 from lab.data.notices import Notices
 from lab.data.rows import Example, Examples, overlap_notice
 from lab.data.sources import Found, Source, is_named, locate
@@ -35,9 +35,18 @@ def read_examples(
     choices. What was left out or guessed is in the result's `notices`.
     """
     given = {"split": split, "text": text, "pair": pair, "label": label, "task": task, **more}
+    return read_expecting(source, Expected(), progress, **given)
+
+
+def read_expecting(
+    source: Source, expected: Expected, progress: Progress, /, **given: object
+) -> Examples:
+    """The rows of a source, read as a model's training data was, unless choices say otherwise."""
     if is_named(source):
-        return read_found(locate(source, dict(given), progress), progress)
-    choices = Choices().updated(**given)
+        found = locate(source, given, progress)
+        found.choices = replace(found.choices, expected=expected)
+        return read_found(found, progress)
+    choices = Choices(expected=expected).updated(**given)
     if isinstance(source, Examples):
         if choices.given():
             raise DataError("These rows are already read; give the choices with their source.")
@@ -94,7 +103,7 @@ def _from_table(
     if choices.split is not None and splits:
         split = choose_split(table.name, choices.split, splits)
         rows = [row for row, part in zip(table.rows, parts, strict=True) if part == split]
-        table = replace(table, name=f"{table.name}::{split}", rows=rows)
+        table = replace(table, name=f"{table.name}::{split}", rows=rows, original=None)
     elif len(splits) > 1:
         notices.add("The rows of every split were read; add ::train or ::test to read one.")
     examples = examples_from(table, choices, notices, progress)
@@ -120,7 +129,7 @@ def _not_as_published(path: Path, entry: DataSet) -> DataError:
 
 def _as_catalogued(examples: Examples, found: Found, entry: DataSet) -> Examples:
     """Classes get their names, and a copy that is not the whole set gets a name of its own."""
-    examples = replace(examples, cells=())
+    examples = replace(examples, original=None)
     if entry.labels:
         rows = (
             replace(row, label=entry.labels.get(row.label or "", row.label)) for row in examples
@@ -185,4 +194,5 @@ def _finished(examples: Examples, notices: Notices) -> Examples:
     if not examples.rows:
         why = " ".join(notices.sentences()[:1]) or "It needs a row for each text."
         raise DataError(f"{quoted(examples.name)} has no usable rows: {why[0].lower()}{why[1:]}")
-    return replace(examples, notices=notices.sentences(), left_out=tuple(notices.left_out))
+    said, left_out = notices.sentences(), tuple(notices.left_out)
+    return replace(examples, notices=said, left_out=left_out, settled=notices.settled)

@@ -78,7 +78,8 @@ def read_blocks(
     """The text of a file in pieces of bounded size, with every line end as "\\n"."""
     notices = notices or Notices()
     used = checked_encoding(encoding) if encoding else _encoding_of(path, limit, _JUDGED_BYTES)
-    notices.settle("encoding", used, ENCODINGS)
+    if "encoding" not in notices.settled or used != "utf-8":  # of many files, name the odd one's
+        notices.settle("encoding", used, ENCODINGS)
     advice = "if its letters look wrong, add ::encoding=NAME to the source"
     if not encoding and not used.startswith("utf"):
         notices.add(f"Text that is not UTF-8 was read as {used}; {advice}.")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from lab.data import binary_tables, conll, delimited, files, json_tables, limits, names
 from lab.data.choices import Choices
-from lab.data.notices import Notices, counted
-from lab.data.tables import Row, Table, could_be_header, from_grid, from_records
+from lab.data.notices import Notices, counted, listed_in_quotes
+from lab.data.tables import Row, Table, could_be_header, from_grid, from_records, with_gaps
 from lab.errors import DataError, quoted
 from lab.progress import Progress
 
@@ -100,14 +100,14 @@ def read_table(
         return from_grid(path.name, grid, choices, notices)
     numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     if kind == PLAIN:
-        return Table(path.name, ["text"], [(number, [line]) for number, line in numbered])
+        return with_gaps(Table(path.name, ["text"], [(n, [line]) for n, line in numbered]))
     rows: list[Row] = []
     for number, line in numbered:
         if match := _FASTTEXT.match(line.strip()):
             rows.append((number, match.groups()))
         else:
             notices.leave_out(number, "without one __label__ and a text")
-    return Table(path.name, ["label", "text"], rows)
+    return with_gaps(Table(path.name, ["label", "text"], rows))
 
 
 def text_files(folder: Path, notices: Notices) -> list[Path]:
@@ -127,8 +127,9 @@ def class_folders(folder: Path) -> list[Path]:
     return inside if len(inside) > 1 else []
 
 
-def unlabelled_files_notice(count: int, read_as: str) -> str:
-    return (
+def note_unlabelled_files(count: int, read_as: str, notices: Notices) -> None:
+    notices.settle("task", "text", ["text", "classification"])
+    notices.add(
         f"The {counted(count, 'file')} were read as {read_as}, without labels; if each file is a "
         "class with a text a line, add ::task=classification."
     )
@@ -145,7 +146,20 @@ def _read_class_files(
             rows.append((f"{path.name} line {number}", [line, label]))
     limits.check_rows(name, len(rows))
     notices.add("Each line was read as a text, with the name of its file as the label.")
-    return Table(name, ["text", "label"], rows)
+    return _of_classes(name, rows, "line", notices)
+
+
+def _of_classes(name: str, rows: list[Row], unit: str, notices: Notices) -> Table:
+    """A folder or file with a name such as IMDb's "unsup" is no class."""
+    no_class = {label for label in {c[1] for _, c in rows} if names.key(label) in names.UNLABELLED}
+    texts = [text for _, (text, label) in rows if label in no_class and text.strip()]
+    if no_class:
+        notices.add(
+            f"{listed_in_quotes(sorted(no_class))} was read as unlabelled text, and not as a "
+            f"class: {counted(len(texts), 'text')}."
+        )
+    labelled = [row for row in rows if row[1][1] not in no_class]
+    return Table(name, ["text", "label"], labelled, unit, unlabelled=texts)
 
 
 def read_folders(
@@ -160,9 +174,9 @@ def read_folders(
     limits.check_size(name, sum(path.stat().st_size for path, _ in paths), limits.TABLE_BYTES)
     if len(folders) == 1 and len(paths) > 1:
         if choices.task == "classification":
+            notices.settle("task", "classification", ["text"])
             return _read_class_files(name, [path for path, _ in paths], choices, notices, progress)
-        notices.add(unlabelled_files_notice(len(paths), "a text each"))
-    columns = ["text", "label"] if len(folders) > 1 else ["text"]
+        note_unlabelled_files(len(paths), "a text each", notices)
     rows: list[Row] = []
     for done, (path, folder) in enumerate(paths):
         progress(f"Reading {name}", done / len(paths))
@@ -172,5 +186,7 @@ def read_folders(
         except DataError:
             notices.leave_out(place, "that could not be read as text", "file")
         else:
-            rows.append((place, [text, folder.name][: len(columns)]))
-    return Table(name, columns, rows, "file")
+            rows.append((place, [text, folder.name] if len(folders) > 1 else [text]))
+    if len(folders) > 1:
+        return _of_classes(name, rows, "file", notices)
+    return Table(name, ["text"], rows, "file")

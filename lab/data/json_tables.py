@@ -8,11 +8,14 @@ from typing import Any
 from lab.data import names
 from lab.data.choices import Choices, split_name
 from lab.data.notices import Notices, Place
-from lab.data.tables import Table, from_grid, from_records
+from lab.data.originals import Shown
+from lab.data.tables import Table, from_grid, from_records, with_gaps
 from lab.errors import DataError, quoted
 
 # A number stays as it was typed: 4.50 is not 4.5 until it is known to be a number.
-_decode = json.JSONDecoder(parse_float=str, strict=False).decode
+_decode = json.JSONDecoder(
+    parse_float=lambda text: Shown.of(text, float(text)), strict=False
+).decode
 
 
 def read_json(name: str, text: str, choices: Choices, notices: Notices) -> Table:
@@ -71,7 +74,7 @@ def _from_items(
 ) -> Table:
     if items and all(isinstance(item, list | tuple) for _, item in items):
         return from_grid(name, items, choices, notices, unit)
-    return from_records(name, items, notices, unit)
+    return with_gaps(from_records(name, items, notices, unit))
 
 
 def _unwrapped(name: str, value: Mapping[Any, Any]) -> Any:

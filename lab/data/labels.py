@@ -5,8 +5,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 
 from lab.data import names
+from lab.data.choices import Doubt
 from lab.data.notices import Notices, listed_in_quotes
 from lab.errors import DataError, quoted
 from lab.text.words import fold
@@ -17,7 +19,7 @@ _GROUPED = {
     "comma": re.compile(r"[-+]?[1-9]\d{0,2}(?:[.' \xa0\u202f]\d{3})+(?:,\d*)?"),
 }
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))[.,]00?")  # not 1,000, which may be a thousand
-_FEWEST_ANSWERS = 8  # fewer labels may well all differ and still be classes
+_UNIT = re.compile(r"^[%$€£¥]\s*|\s*[%$€£¥]$")
 
 
 def whole_number(label: str) -> str:
@@ -25,11 +27,16 @@ def whole_number(label: str) -> str:
     return match[1] if (match := _WHOLE.fullmatch(label)) else label
 
 
+def label_key(label: str) -> str:
+    """Labels are one if only their case, their spaces or a ".0" differ."""
+    return whole_number(" ".join(fold(label).split()))
+
+
 def merged_spellings(labels: Sequence[str], notices: Notices) -> dict[str, str]:
     """The commonest spelling of each label, for all that differ in case, spaces or a ".0"."""
     spellings: dict[str, list[str]] = {}
     for label, _ in Counter(labels).most_common():
-        spellings.setdefault(whole_number(" ".join(fold(label).split())), []).append(label)
+        spellings.setdefault(label_key(label), []).append(label)
     for plain, (label, *_) in spellings.items():
         alike = unicodedata.normalize("NFKC", plain).rstrip(".")
         if alike != plain and alike in spellings:
@@ -47,6 +54,7 @@ def with_point(label: str, decimal: str) -> str | None:
     """A number as Python writes it, with its digits kept, or None if `label` is no number."""
     if not label.isascii():
         label = unicodedata.normalize("NFKC", label).replace("−", "-")
+    is_percentage, label = "%" in label, _UNIT.sub("", label, count=1)
     if not _NUMERIC.fullmatch(label):
         return None
     if _GROUPED[decimal].fullmatch(label):
@@ -54,47 +62,44 @@ def with_point(label: str, decimal: str) -> str | None:
     if decimal == "comma":
         label = label.replace(",", ".")
     try:
-        return label if math.isfinite(float(label)) else None
+        if not math.isfinite(float(label)):
+            return None
     except ValueError:
         return None
+    return str(float(Decimal(label) / 100)) if is_percentage and float(label) else label
 
 
 def find_decimal(name: str, labels: Sequence[str]) -> str:
     """Whether a column's decimal mark is the point or the comma."""
+    labels = [_UNIT.sub("", label) for label in labels]
     commas = [label for label in labels if "," in label and _NUMERIC.fullmatch(label)]
     if any(with_point(label, "point") is None for label in commas):
         return "comma"
     has_points = any("." in label and not _GROUPED["comma"].fullmatch(label) for label in labels)
     if commas and not has_points and all(with_point(label, "comma") for label in commas):
-        raise DataError(
+        raise Doubt(
             f"{quoted(commas[0])} in {quoted(name)} could have a decimal comma or a thousands "
-            "separator; add ::decimal=comma or ::decimal=point to the source."
+            "separator; add ::decimal=comma or ::decimal=point to the source.",
+            "decimal",
+            ["point", "comma"],
         )
     return "point"
 
 
-def infer_task(column: str, labels: Sequence[str], notices: Notices) -> str:
-    """Regression for fractions and for many different numbers, generation for free text."""
-    key, distinct = names.key(column), set(map(whole_number, set(labels)))
-    all_differ = len(distinct) == len(labels) >= _FEWEST_ANSWERS
-    if key == "lastword":
-        return "last-word"
-    numbers = [
-        label for label in labels if with_point(label, "comma") or with_point(label, "point")
-    ]
-    if len(numbers) >= 0.75 * len(labels) and not any(re.match(r"0\d", n) for n in numbers):
-        has_fractions = any(re.search(r"[.,]\d*[1-9]", number) for number in numbers)
-        if has_fractions or ((all_differ or len(distinct) > 20) and key not in names.CLASS_LABELS):
-            return "regression"
-        return "classification"
-    least = 1 if key in names.FREE_TEXT_LABELS else _FEWEST_ANSWERS
-    is_free = len(distinct) > max(least, 0.8 * len(labels)) and key not in names.CLASS_LABELS
-    if (is_free or all_differ) and key not in names.FREE_TEXT_LABELS:
-        notices.add(
-            "The labels hardly ever repeat, so they were read as texts to generate; "
-            "if they are classes, add ::task=classification."
+def check_percentages(name: str, labels: Sequence[str], decimal: str, notices: Notices) -> None:
+    shares = [label for label in labels if "%" in label and with_point(label, decimal)]
+    if not shares:
+        return
+    bare = (label for label in labels if "%" not in label)
+    if large := next((each for each in bare if float(with_point(each, decimal) or 0) > 1), None):
+        raise DataError(
+            f"{quoted(name)} has labels with a percent sign, such as {quoted(shares[0])}, and "
+            f"without, such as {quoted(large)}; write them all in one way."
         )
-    return "generation" if is_free or all_differ else "classification"
+    notices.add(
+        "Percentages were read as a spreadsheet stores them: "
+        f"{quoted(shares[0])} is {with_point(shares[0], decimal)}."
+    )
 
 
 def first_number(

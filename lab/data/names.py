@@ -50,6 +50,9 @@ PAIRS = [
 ]
 FREE_TEXT_LABELS = _keys("output translation completion")
 CLASS_LABELS = LABEL[0] | _keys("class category topic intent tag type")
+CODES = _keys("class category topic intent tag type code")  # "label" may hold scores, as in STS-B
+SCORES = _keys("score rating stars similarity relatedness relatednessscore quality")
+UNLABELLED = _keys("unsup unsupervised unlabeled unlabelled nolabel nolabels")
 CHOICES = _keys("choices endings options candidates alternatives")
 NUMBERED_CHOICE = re.compile(
     r"(choice|ending|option|opt|answer|answerchoice|ans|alternative|sol)(\d|[a-h])|([a-h])"

@@ -1,5 +1,6 @@
 """What a reader has to tell: the rows that it left out, and the guesses that it made."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -55,6 +56,19 @@ class Notices:
             for (reason, unit), places in groups.items()
         ]
         return tuple(map(harmless, [*summaries, *self._said]))
+
+
+def for_apps(sentence: str) -> str:
+    """An app has no source to add a choice to: its data picker has a menu for each."""
+
+    def by_menu(match: re.Match[str]) -> str:
+        menu = "first row" if match[1] == "header" else match[1]
+        return f"use the menu “{menu}” in the data's preview"
+
+    sentence = re.sub(r"choose with \w+=\"NAME\" in Python, or | \(::[^)]*\)", "", sentence)
+    sentence = sentence.replace("add ::train or ::test", "add ::split=NAME")
+    sentence = sentence.replace("name their column, as in ::", "add ::")
+    return re.sub(r"add ::(\w+)=\w+(?: or ::\w+=\w+)?(?: to the source)?", by_menu, sentence)
 
 
 def name_places(places: list[Place], unit: str) -> str:

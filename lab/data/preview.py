@@ -1,11 +1,13 @@
 """A first look at a source: its rows, the balance of its labels, and its lengths."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from typing import Any
 
 from lab.data import formats
 from lab.data.corpus import Corpus, holds_running_text, open_found
 from lab.data.examples import read_examples, read_found
+from lab.data.notices import Settled
 from lab.data.rows import Examples, overlap_notice
 from lab.data.sources import Found, Source, is_named, locate
 from lab.errors import DataError
@@ -66,6 +68,7 @@ def _of_examples(examples: Examples, rows: int) -> dict[str, Any]:
         "splits": list(examples.splits),
         "columns": list(examples.columns),
         "chosen": dict(examples.chosen),
+        "settled": _settled(examples.settled),
         "labels": examples.label_counts,
         "values": _spread(row.value for row in examples if row.value is not None),
         "lengths": _spread(
@@ -115,7 +118,12 @@ def _of_corpus(corpus: Corpus, rows: int, progress: Progress) -> dict[str, Any]:
         "rows": [{"text": sentence, "label": None} for sentence in first],
         "lengths": _spread(lengths),
         "notices": list(corpus.notices),
+        "settled": _settled(corpus.told.settled),
     }
+
+
+def _settled(settled: Mapping[str, Settled]) -> dict[str, Any]:
+    return {choice: asdict(how) for choice, how in settled.items()}
 
 
 def _spread(numbers: Iterable[float]) -> dict[str, Any] | None:

@@ -73,7 +73,7 @@ def locate(source: str | os.PathLike[str], given: dict[str, object], progress: P
 
 def _named(entry: DataSet, split: str, paths: list[Path], choices: Choices) -> Found:
     task = None if entry.task in catalogue.CORPUS_TASKS else entry.task
-    merged = Choices(task=task, **entry.choices).updated(**choices.given())
+    merged = Choices(task=task).updated(**entry.choices).updated(**choices.given())
     found = Found(entry.name, paths, replace(merged, split=None), split, entry.splits, entry)
     if entry.builtin:
         found.notices.add(f"{entry.name} is {entry.credit}.")

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from lab.data import label_kinds, names, word_rows
 from lab.data import labels as labelling
-from lab.data import names, word_rows
 from lab.data.choices import Choices
-from lab.data.columns import Roles, choose_columns, column_names
+from lab.data.columns import Roles, as_expected, choose_columns, column_names
 from lab.data.notices import Notices
 from lab.data.rows import Example, Examples
 from lab.data.tables import Row, Table, cell_text
@@ -19,6 +19,7 @@ from lab.progress import Progress
 def examples_from(table: Table, choices: Choices, notices: Notices, progress: Progress) -> Examples:
     if not table.rows:
         return Examples((), table.name, "text")
+    choices = as_expected(choices, column_names(table))
     table, choices = word_rows.as_sentences(table, choices, notices) or (table, choices)
     if not table.rows:
         return Examples((), table.name, "tagging")
@@ -33,9 +34,23 @@ def examples_from(table: Table, choices: Choices, notices: Notices, progress: Pr
         for role in ("text", "pair", "label")
         if (position := getattr(roles, role)) is not None
     }
-    rows = tuple(_BUILD[task](builder))
-    cells = [own for _, own in table.rows]
-    return Examples(rows, table.name, task, columns=columns, chosen=chosen, cells=cells)
+    if roles.choices:
+        chosen["choices"] = ",".join(columns[position] for position in roles.choices)
+    rows, original = tuple(_BUILD[task](builder)), table.as_original()
+    used = [
+        at
+        for row, at in zip(table.rows, original.used, strict=True)
+        if id(row) not in builder.unused
+    ]
+    return Examples(
+        rows,
+        table.name,
+        task,
+        columns=columns,
+        chosen=chosen,
+        original=replace(original, used=used),
+        unlabelled=tuple(table.unlabelled),
+    )
 
 
 def _as_list(cell: Any) -> list[Any]:
@@ -51,6 +66,12 @@ class _Builder:
     choices: Choices
     notices: Notices
     progress: Progress
+    unused: set[int] = field(default_factory=set)  # the identities of the rows left out
+
+    @property
+    def needs_labels(self) -> bool:
+        """A row that is only to be predicted is of use whatever its label."""
+        return self.choices.expected.task != "text"
 
     def settle_task(self) -> str:
         task = self.roles.task or self.choices.task
@@ -60,6 +81,8 @@ class _Builder:
             )
         if task in ("questions", "tagging"):
             return task
+        if not self.needs_labels:
+            return task if task in ("last-word", "choice") else "text"
         if self.roles.label is not None:
             if any(isinstance(cell, list | dict) for cell in self.table.sample(self.roles.label)):
                 raise DataError(
@@ -67,7 +90,12 @@ class _Builder:
                 )
             if labels := [label for _, cells in self.table.rows if (label := self.label(cells))]:
                 column = self.table.columns[self.roles.label]
-                return task or labelling.infer_task(column, labels, self.notices)
+                if not task and self.choices.expected.task in ("classification", "regression"):
+                    task = self.choices.expected.task
+                task = task or label_kinds.infer_task(column, labels, self.notices)
+                if task in _LABELLED:
+                    self.notices.settle("task", task, _LABELLED)
+                return task
             self.notices.add("The label column is empty, so the rows have no labels.")
             self.roles.label = None
         elif task not in (None, "text", "last-word", "choice"):
@@ -78,6 +106,7 @@ class _Builder:
         return "" if self.roles.label is None else cell_text(cells[self.roles.label])
 
     def leave_out(self, row: Row, reason: str) -> None:
+        self.unused.add(id(row))
         self.notices.leave_out(row[0], reason, self.table.unit)
 
     def complete(self, needs_label: bool = True) -> Iterator[tuple[Row, str, str | None, str]]:
@@ -93,7 +122,7 @@ class _Builder:
                 self.leave_out(row, "with no text")
             elif pair == "":
                 self.leave_out(row, "with no second text")
-            elif needs_label and roles.label is not None and not label:
+            elif needs_label and self.needs_labels and roles.label is not None and not label:
                 self.leave_out(row, "with no label")
             else:
                 yield row, text, pair, label
@@ -117,6 +146,9 @@ class _Builder:
         rows = list(self.complete())
         labels = [label for *_, label in rows]
         decimal = self.choices.decimal or labelling.find_decimal(self.table.name, labels)
+        if any("," in label for label in labels):
+            self.notices.settle("decimal", decimal, ["point", "comma"])
+        labelling.check_percentages(self.table.name, labels, decimal, self.notices)
         for row, text, pair, label in rows:
             if (number := labelling.with_point(label, decimal)) is None:
                 self.leave_out(row, "whose label is not a number")
@@ -167,7 +199,7 @@ class _Builder:
             )
             if len(options) < 2 or not all(options):
                 self.leave_out(row, "with a choice missing")
-            elif label and right is None:
+            elif label and right is None and self.needs_labels:
                 self.leave_out(row, "whose label is none of the choices")
             else:
                 yield Example(text, pair, label or None, choices=tuple(options), choice=right)
@@ -177,7 +209,8 @@ class _Builder:
             words = tuple(map(cell_text, _as_list(row[1][self.roles.text])))
             column = self.roles.label
             tags = () if column is None else tuple(map(cell_text, _as_list(row[1][column])))
-            if not words or (column is not None and (len(words) != len(tags) or not all(tags))):
+            is_amiss = column is not None and (len(words) != len(tags) or not all(tags))
+            if not words or (is_amiss and self.needs_labels):
                 self.leave_out(row, "without one tag for each word")
             else:
                 yield Example(" ".join(words), words=words, tags=tags)
@@ -193,10 +226,10 @@ class _Builder:
             indent = len(written) - len(written.lstrip())
             spans = [_find_answer(passage, text, start - indent) for text, start in given]
             found = tuple(span for span in spans if span)
-            if given and not found:
+            if given and not found and self.needs_labels:
                 self.leave_out(row, "whose answer is not in the passage")
                 continue
-            if len(found) < len(given):
+            if len(found) < len(given) and self.needs_labels:
                 self.notices.add("Some answers are not in their passage; the others were kept.")
             answers = tuple(passage[start:end] for start, end in found)
             group = cell_text(cells.get("title")) or passage[:60]
@@ -226,6 +259,7 @@ def _find_answer(passage: str, answer: str, start: int) -> tuple[int, int] | Non
     return start, start + len(answer)
 
 
+_LABELLED = ("classification", "regression", "generation")
 _BUILD = {
     "text": _Builder.as_typed,
     "generation": _Builder.as_typed,

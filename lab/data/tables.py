@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time
 from typing import Any
 
 from lab.data import limits, names
 from lab.data.choices import Choices
 from lab.data.notices import Notices, Place
+from lab.data.originals import Original
 from lab.errors import DataError, quoted
 
 Row = tuple[Place, Sequence[Any]]
@@ -24,6 +25,14 @@ class Table:
     columns: list[str]
     rows: list[Row]
     unit: str = "line"  # what the number of a row counts
+    original: Original | None = None  # where it holds more than the columns and the rows
+    unlabelled: Sequence[str] = ()  # texts that came beside the rows
+
+    def as_original(self) -> Original:
+        if self.original:
+            return self.original
+        rows = [self.columns, *(cells for _, cells in self.rows)]
+        return Original(rows, 0, [(n,) for n in range(1, len(rows))])
 
     def sample(self, column: int) -> list[Any]:
         """The filled cells of a column, in up to about a thousand rows from all over the table."""
@@ -58,24 +67,31 @@ def from_grid(
     name: str, grid: Iterable[Row], choices: Choices, notices: Notices, unit: str = "line"
 ) -> Table:
     """A table from the cells of a spreadsheet or a CSV file, wherever its header is."""
-    rows = [(place, cells) for place, cells in grid if any(map(cell_text, cells))]
+    whole = _trimmed(list(grid))
+    rows = [(place, cells) for place, cells in whole if any(map(cell_text, cells))]
     if not rows:
         raise DataError(f"{quoted(name)} is empty; it needs a row for each text.")
     limits.check_rows(name, len(rows))
+    positions = {place: position for position, (place, _) in enumerate(whole)}
+    as_typed = [cells for _, cells in whole]
     start, has_header = _find_header([cells for _, cells in rows[:1000]], choices)
+    notices.settle("header", "yes" if has_header else "no", ["yes", "no"])
     for place, _ in rows[:start]:
         notices.leave_out(place, "above the header" if has_header else "above the table", unit)
     if has_header:
         header = [cell_text(cell) for cell in rows[start][1]]
-        if choices.header is None and not names.count_usual(header, (choices.text, choices.label)):
+        if choices.header is None and not names.count_usual(header, choices.column_names):
             notices.add("The first row was read as the header; if it is data, add ::header=no.")
     else:
         header = [""] * _usual_width([cells for _, cells in rows])
         if choices.header is None:
             notices.add("The first row was read as data; if it is a header, add ::header=yes.")
+    header_at = positions[rows[start][0]] if has_header else None
     body = rows[start + has_header :]
     if body and all(len(cells) == len(header) + 1 for _, cells in body) and _counts_up(body):
         header.insert(0, "")  # R writes no name above its row numbers
+        if header_at is not None:
+            as_typed[header_at] = header
     width, kept = len(header), []
     for place, cells in body:
         if len(cells) != width:
@@ -87,7 +103,30 @@ def from_grid(
             notices.leave_out(place, "with the header again", unit)
         else:
             kept.append((place, cells))
-    return Table(name, _distinct(header), kept, unit)
+    original = Original(as_typed, header_at, [(positions[place],) for place, _ in kept])
+    return Table(name, _distinct(header), kept, unit, original)
+
+
+def _trimmed(grid: list[Row]) -> list[Row]:
+    """Without the empty rows at its end, and the empty columns at its right."""
+    while grid and not any(map(cell_text, grid[-1][1])):
+        grid.pop()
+    width = 0
+    for _, cells in grid:
+        if len(cells) > width:
+            width = max(
+                (n for n, cell in enumerate(cells, 1) if n <= width or cell_text(cell)), default=0
+            )
+    return [(place, cells[:width] if len(cells) > width else cells) for place, cells in grid]
+
+
+def with_gaps(table: Table, first: int = 1) -> Table:
+    """For rows numbered from `first`: a number that is missing keeps its place, as an empty row."""
+    used = [(int(place) - first + 1,) for place, _ in table.rows]
+    rows: list[Sequence[Any]] = [table.columns, *[()] * (used[-1][0] if used else 0)]
+    for (position,), (_, cells) in zip(used, table.rows, strict=True):
+        rows[position] = cells
+    return replace(table, original=Original(rows, 0, used))
 
 
 def _counts_up(rows: list[Row]) -> bool:
@@ -111,7 +150,7 @@ def _find_header(rows: list[Sequence[Any]], choices: Choices) -> tuple[int, bool
     """Where the table starts, and whether it starts with a header."""
     if choices.header == "no":
         return 0, False
-    named = (choices.text, choices.pair, choices.label)
+    named = choices.column_names
     usual = [names.count_usual(cells, named) for cells in rows[:30]]
     filled = [[cell for cell in cells if cell_text(cell)] for cells in rows]
     width = _usual_width(list(filled))
@@ -195,7 +234,7 @@ def joined(name: str, tables: list[Table]) -> Table:
     """The rows of several files with the same columns, in any order."""
     first = tables[0]
     if len(tables) == 1:
-        return Table(name, first.columns, first.rows, first.unit)
+        return replace(first, name=name)
     wanted = list(map(names.key, first.columns))
     rows: list[Row] = []
     for table in tables:

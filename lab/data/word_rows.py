@@ -34,17 +34,21 @@ def as_sentences(table: Table, choices: Choices, notices: Notices) -> tuple[Tabl
     notices.add(f"Each row was read as a tagged word, with sentences divided by {how}.")
     merged = merged_spellings([cell_text(cells[tag]) for _, cells in table.rows], notices)
     sentences: list[Row] = []
+    original, used = table.as_original(), []
     for start, end in pairwise([0, *starts, len(table.rows)]):
-        kept = []
-        for place, cells in table.rows[start:end]:
+        kept, positions = [], list[int]()
+        for number, (place, cells) in enumerate(table.rows[start:end], start):
             if cell_text(cells[word]) in ("", "-DOCSTART-"):
                 notices.leave_out(place, "with no word", table.unit)
             else:
                 kept.append([*cells[:tag], merged[cell_text(cells[tag])], *cells[tag + 1 :]])
+                positions += original.used[number]
         if kept:
             sentences.append((table.rows[start][0], list(zip(*kept, strict=True))))
+            used.append(positions)
     shown = column_names(table)
-    return replace(table, rows=sentences), replace(choices, text=shown[word], label=shown[tag])
+    table = replace(table, rows=sentences, original=replace(original, used=used))
+    return table, replace(choices, text=shown[word], label=shown[tag])
 
 
 def _columns(table: Table, choices: Choices) -> tuple[int, int] | None:

@@ -1,16 +1,18 @@
 """Scoring a fine-tuned model on labelled data."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+from lab.data import names
 from lab.data.choices import parse_source, split_name
-from lab.data.examples import Examples, read_examples
+from lab.data.examples import Examples, read_expecting
 from lab.data.notices import counted
 from lab.data.sources import Source, is_named
 from lab.downstream.answers import answers, as_examples, head_of
 from lab.downstream.forms import Former
 from lab.downstream.shape import TaskShape
 from lab.errors import DataError, quoted
+from lab.finetuning import memory
 from lab.finetuning.metrics import Scores, metrics
 from lab.finetuning.task_data import on_unseen_labels
 from lab.model import Model
@@ -18,28 +20,65 @@ from lab.progress import Progress, silent
 
 
 @dataclass(frozen=True)
+class Part:
+    rows: int
+    scores: Scores
+
+
+@dataclass(frozen=True)
 class Evaluation:
+    """`rows` and `scores` leave out the texts that the model learned from, unless all are such."""
+
     data: str
     rows: int
     scores: Scores  # the task's usual score comes first
     notices: tuple[str, ...]
+    seen: Part | None  # the rows whose texts it learned from, if there are any
+    overall: Part  # every row, as a published benchmark is scored
+    columns: Mapping[str, str] = field(default_factory=dict)  # those that were read, by role
 
 
 def evaluate(
     model: Model, data: Source, *, ensemble: Sequence[Model] = (), progress: Progress = silent
 ) -> Evaluation:
     """A source with splits is scored on its test split, or else on dev, unless it names one."""
-    shape = head_of(model).shape
-    examples = read_for(shape, data, progress)
+    shape, models = head_of(model).shape, [model, *ensemble]
+    examples = memory.spelled_as(shape.labels, _read_for(shape, data, progress))
     if examples.task != shape.kind or not _has_answer(examples):
         raise DataError(
             f"{quoted(examples.name)} is not labelled data for {shape.kind}, which {model.name} "
             "has learned: choose other data, or name its label column."
         )
-    found = answers([model, *ensemble], as_examples(examples, shape), progress)
-    notices = [*notices_on(model, examples), on_unseen_labels(shape.labels, examples)]
-    scores = metrics(shape.kind, examples, found)
-    return Evaluation(examples.name, len(examples), scores, tuple(filter(None, notices)))
+    found = answers(models, as_examples(examples, shape), progress)
+    was_seen = memory.were_seen((head_of(each).shape for each in models), examples)
+
+    def scored(*kinds: bool) -> Part:
+        chosen = [n for n, kind in enumerate(was_seen) if kind in kinds]
+        rows, given = [examples[n] for n in chosen], [found[n] for n in chosen]
+        return Part(len(rows), metrics(shape.kind, rows, given))
+
+    main = overall = scored(False, True)
+    seen = overall if all(was_seen) else None
+    if any(was_seen) and not seen:
+        main, seen = scored(False), scored(True)
+    notices = [
+        *notices_on(model, examples),
+        _on_seen(was_seen),
+        on_unseen_labels(shape.labels, examples),
+    ]
+    said = tuple(filter(None, notices))
+    return Evaluation(examples.name, main.rows, main.scores, said, seen, overall, examples.chosen)
+
+
+def _on_seen(was_seen: list[bool]) -> str | None:
+    if all(was_seen):
+        return "The model learned from every one of these texts, so the scores measure its memory."
+    if any(was_seen):
+        return (
+            f"The model learned from the texts of {sum(was_seen):,} of the "
+            f"{counted(len(was_seen), 'row')}, which are scored apart."
+        )
+    return None
 
 
 def _has_answer(examples: Examples) -> bool:
@@ -47,26 +86,43 @@ def _has_answer(examples: Examples) -> bool:
     return not is_missing.get(examples.task)
 
 
-def read_for(shape: TaskShape, data: Source, progress: Progress) -> Examples:
+def _read_for(shape: TaskShape, data: Source, progress: Progress) -> Examples:
     """Labels such as 1 to 5 may be classes or numbers: they are read as the model learned them."""
-    examples = read_examples(data, progress=progress)
+    expected = memory.expected_by(shape)
+    examples = read_expecting(data, expected, progress)
     if isinstance(data, Examples):
         return examples
-    choices = {}
+    choices = later_split(data, examples)
     if {examples.task, shape.kind} == {"classification", "regression"}:
         choices["task"] = str(shape.kind)
+    return read_expecting(data, expected, progress, **choices) if choices else examples
+
+
+def later_split(data: Source, read: Examples) -> dict[str, str]:
+    """The choice of the test split, or else of dev, unless the source names a split."""
     names_split = is_named(data) and parse_source(str(data))[1].split
-    later = [each for each in ("test", "dev") if each in map(split_name, examples.splits)]
-    if later and not names_split:
-        choices["split"] = later[0]
-    return read_examples(data, progress=progress, **choices) if choices else examples
+    later = [each for each in ("test", "dev") if each in map(split_name, read.splits)]
+    return {"split": later[0]} if later and not names_split else {}
 
 
 def notices_on(model: Model, examples: Examples) -> list[str]:
     shape = head_of(model).shape
+    notices = [*examples.notices, *_on_other_columns(shape, examples)]
     if shape.kind in ("tagging", "questions"):  # windows lose nothing
-        return list(examples.notices)
+        return notices
     groups = map(Former(model.tokenizer, shape).groups, as_examples(examples, shape))
     cut = sum(any(row.is_cut for group in own for row in group) for own in groups)
     said = f"Over {shape.length:,} tokens, and so cut: {counted(cut, 'row')}."
-    return [*examples.notices, *[said] * (cut > 0)]
+    return [*notices, *[said] * (cut > 0)]
+
+
+def _on_other_columns(shape: TaskShape, examples: Examples) -> list[str]:
+    """Only where the table has further columns, one of which might have been meant."""
+    learned, read = dict(shape.columns), examples.chosen
+    return [
+        f"The model learned from the column {quoted(learned[role])}, "
+        f"but {quoted(read[role])} was read as the {role}."
+        for role in ("text", "pair")
+        if role in learned and role in read and len(examples.columns) > len(read)
+        if names.key(learned[role]) != names.key(read[role])
+    ]

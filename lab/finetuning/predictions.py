@@ -4,33 +4,36 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import Self
 
 from lab.data.columns import ColumnError
-from lab.data.examples import Example, Examples, read_examples
-from lab.data.notices import counted
+from lab.data.examples import Examples, read_expecting
+from lab.data.originals import Original, Shown
 from lab.data.sources import Source
 from lab.data.tables import cell_text, whole_characters
 from lab.downstream.answers import answers, as_examples, head_of
 from lab.downstream.shape import TaskShape
-from lab.finetuning.evaluation import read_for
+from lab.finetuning import memory
+from lab.finetuning.evaluation import later_split
 from lab.finetuning.spreadsheets import Table
 from lab.model import Model
 from lab.progress import Progress, silent
 
-# What a reader says of rows that are no use for learning. Here they keep their places.
-_KEPT_AFTER_ALL = re.compile(
-    r"Left out \S+ rows? (with no (label|text|second)|whose label|with a t)"
-)
+# What a reader says of rows that it did not read. Here they keep their places.
+_LEFT_OUT = re.compile(r"Left out (\S+ rows?) (.*?): (.*)\.")
+_NO_NEWS = re.compile(r"Left out \S+ rows? above the|The rows of every split")
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """The rows to predict, and the cells that stand before each prediction."""
+    """The rows to predict, and the table in which their predictions will stand."""
 
     examples: Examples
-    header: Sequence[str]
-    cells: Sequence[Sequence[Any]]
+    original: Original
+    columns: Sequence[str]
+    label: int | None = None  # the position of a column with the user's own labels
 
     @classmethod
     def of(cls, examples: Examples) -> Self:
@@ -40,49 +43,102 @@ class Sheet:
             replace(row, label=row.choices[row.choice]) if row.choice is not None else row
             for row in examples
         )
-        return cls(examples, header, [[getattr(row, name) for name in header] for row in shown])
+        rows = [header, *([getattr(row, name) for name in header] for row in shown)]
+        return cls(examples, Original(rows, 0, [(n,) for n in range(1, len(rows))]), header)
+
+    def __len__(self) -> int:
+        """The rows under the header."""
+        return len(self.original.rows) - self.original.start
 
     def first(self, count: int) -> Self:
-        return replace(self, examples=self.examples[:count], cells=self.cells[:count])
+        original = self.original
+        used = [each for each in original.used if each[0] < original.start + count]
+        end = max(original.start + count, used[-1][-1] + 1 if used else 0)
+        shorter = replace(original, rows=original.rows[:end], used=used)
+        return replace(self, examples=self.examples[: len(used)], original=shorter)
 
     def predicted(self, models: Sequence[Model], progress: Progress = silent) -> Table:
-        """The header comes first. Tagged sentences get a row for each word."""
-        found = answers(models, as_examples(self.examples, head_of(models[0]).shape), progress)
-        if any(isinstance(answer, list) for answer in found):
-            words = [[n, *tagged] for n, answer in enumerate(found, 1) for tagged in answer or ()]
+        """The table row for row, with one more column. Where a row holds a whole sentence to be
+        tagged, the result has a row for each word instead."""
+        shape, original = head_of(models[0]).shape, self.original
+        found = answers(models, as_examples(self.examples, shape), progress)
+        if self._is_by_word(shape):
+            numbers = (at[0] - original.start + 1 for at in original.used)
+            words = [[n, *w] for n, own in zip(numbers, found, strict=True) for w in own or ()]
             return [["sentence", "word", "prediction"], *words]
-        name = "prediction"
-        while name in self.header:
-            name = f"new {name}"
-        rows = zip(self.cells, found, strict=True)
-        return [[*self.header, name], *([*map(_plain, cells), answer] for cells, answer in rows)]
+        width = max(map(len, original.rows))
+        table = [[*map(_plain, row), *[None] * (width + 1 - len(row))] for row in original.rows]
+        typed = self._typed_labels()
+        for positions, answer in zip(original.used, found, strict=True):
+            own = [tag for _, tag in answer] if isinstance(answer, list) else [answer]
+            for position, each in zip(positions, own, strict=False):
+                table[position][-1] = typed.get(each, each)
+        if original.header is not None:
+            header, name = table[original.header], "prediction"
+            while name in header:
+                name = f"new {name}"
+            header[-1] = name
+        return table
+
+    def records(self, models: Sequence[Model], progress: Progress = silent) -> Table:
+        """The same without a title, and under a header in which every name is another."""
+        table = self.predicted(models, progress)
+        if self._is_by_word(head_of(models[0]).shape):
+            return table
+        at, width = self.original.header, len(table[0]) - 1
+        header = [*self.columns[:width], *map(str, range(len(self.columns) + 1, width + 1))]
+        name = "prediction" if at is None else table[at][-1]
+        return [[*header, name], *table[self.original.start :]]
+
+    def _is_by_word(self, shape: TaskShape) -> bool:
+        rows = zip(self.examples, self.original.used, strict=True)
+        has_a_word_a_row = all(len(row.words) == len(at) for row, at in rows)
+        return shape.kind in ("tagging", "roles") and not has_a_word_a_row
+
+    def _typed_labels(self) -> dict[object, Shown]:
+        """Where a workbook's labels are numbers, a prediction must be one to equal them."""
+        if (column := self.label) is None:
+            return {}
+        cells = (cell for row in self.original.rows for cell in row[column : column + 1])
+        return {cell: cell for cell in cells if isinstance(cell, Shown)}
 
 
 def read_sheet(shape: TaskShape, data: Source, progress: Progress = silent) -> Sheet:
     """A user's table keeps every row and column, so that the predictions line up with it."""
+    expected, choices = replace(memory.expected_by(shape), task="text"), {}
     try:
-        read = read_for(shape, data, progress)
+        read = read_expecting(data, expected, progress)
     except ColumnError as error:
         if error.role != "label":
             raise
-        read = read_examples(data, label="none", progress=progress)
-    if not (read.cells and read.task in ("text", "classification", "regression")):
+        choices = {"label": "none"}
+        read = read_expecting(data, expected, progress, **choices)
+    is_one_table = read.split is None or isinstance(data, Examples)
+    if not is_one_table and (split := later_split(data, read)):
+        read = read_expecting(data, expected, progress, **choices, **split)
+    if not (original := read.original):
         return Sheet.of(read)
-    takes_pair = shape.reads_two_texts or (shape.pairs is None and shape.is_pooled)
-    roles = ["text", *["pair"] * (takes_pair and "pair" in read.chosen)]
-    places = [read.columns.index(read.chosen[role]) for role in roles]
-    texts = [[cell_text(cells[place]) for place in places] for cells in read.cells]
-    rows = tuple(
-        Example(a, next(iter(b), None)) if a and all(b) else Example("") for a, *b in texts
+    if not (shape.reads_two_texts or (shape.pairs is None and shape.is_pooled)):
+        rows = tuple(replace(row, pair=None) for row in read)
+        read = replace(
+            read, rows=rows, chosen={k: v for k, v in read.chosen.items() if k != "pair"}
+        )
+    notices = tuple(
+        _LEFT_OUT.sub(r"Rows \2 get no prediction: \1 (\3).", notice)
+        for notice in read.notices
+        if not _NO_NEWS.match(notice)
     )
-    notices = [notice for notice in read.notices if not _KEPT_AFTER_ALL.match(notice)]
-    if empty := sum(not row.text for row in rows):
-        notices.append(f"With no text, and so no prediction: {counted(empty, 'row')}.")
-    return Sheet(replace(read, rows=rows, notices=tuple(notices)), read.columns, read.cells)
+    label = read.columns.index(read.chosen["label"]) if "label" in read.chosen else None
+    return Sheet(replace(read, notices=notices), original, read.columns, label)
 
 
 def _plain(cell: object) -> object:
+    if isinstance(cell, Shown):
+        return cell
     if isinstance(cell, str):
-        return whole_characters(cell)
-    is_number = isinstance(cell, int | float) and math.isfinite(cell) and abs(cell) < 1e15
-    return cell if is_number else cell_text(cell) or None
+        return whole_characters(cell) or None
+    if isinstance(cell, int | float) and abs(cell) < 1e15 and math.isfinite(cell):
+        return cell
+    if isinstance(cell, date | time | timedelta | Decimal) and not getattr(cell, "tzinfo", None):
+        return Shown.of(cell_text(cell), cell)
+    return cell_text(cell) or None

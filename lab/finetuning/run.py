@@ -9,12 +9,14 @@ from typing import Any
 import torch
 
 from lab.data.corpus import open_corpus
-from lab.data.examples import read_examples
+from lab.data.examples import Example, Examples
+from lab.data.rows import text_key
 from lab.data.sources import Source
 from lab.downstream.answers import head_of
 from lab.downstream.forms import Former
+from lab.downstream.shape import TASK
 from lab.errors import DataError
-from lab.finetuning import features, task_data
+from lab.finetuning import features, memory, task_data
 from lab.finetuning.assembly import assemble, check_fits
 from lab.finetuning.backbones import storable
 from lab.finetuning.language_model import language_model_run, with_new_words
@@ -72,6 +74,7 @@ class Finetuning(Run):
         given = checked(Tuning, given, _PLAN)
         self._team, self._progress = join_team(device), progress
         self.language_model: Pretraining | None = None
+        self._seen_before = ""  # the rows from which a fine-tuned parent learned
         if self.resumes:
             self._reopen(strategy, data, held_out, given)
             self._note_if_another(model)
@@ -88,7 +91,8 @@ class Finetuning(Run):
     def events(self, stop: Callable[[], bool] = lambda: False) -> Iterator[Event]:
         """Train, one event at a time. Once `stop` says so, the run saves itself and ends."""
         if first := self.language_model:
-            first.notes = ["First the language model reads the task's text."]
+            self.notes = [note for note in self.notes if note != self.summary]
+            first.notes = [self.summary, "First the language model reads the task's text."]
             for event in first.events(stop):
                 yield event
                 if isinstance(event, Finished) and event.stopped:
@@ -112,6 +116,8 @@ class Finetuning(Run):
         if not isinstance(source, Model):
             source = load(source, device="cpu", progress=self._progress)
         self.model = storable(source)
+        if TASK in source.heads and strategy != "scratch":
+            self._seen_before = head_of(source).shape.seen
         self.tuning = replace(usual_tuning(strategy, self.model), **given)
         check_fits(self.model, strategy, self.tuning)
         self.made = {"strategy": strategy, "parent": asdict(source.origin)}
@@ -169,13 +175,14 @@ class Finetuning(Run):
         whole = task_data.read_training(data, self._progress)
         check_combination(self.made["strategy"], whole.task, whole.name)
         task_data.check_can_be_learned(whole)
-        held = None if held_out is None else read_examples(held_out, progress=self._progress)
+        held = None if held_out is None else task_data.read_beside(whole, held_out, self._progress)
         self.made["data"] = record_of(data, whole.fingerprint)
         self.made["held_out"] = None if held is None else record_of(held_out, held.fingerprint)
         self.train, self.held = task_data.divide(
             data, whole, held, self.tuning.hold_out, self._progress
         )
-        self.notes += task_data.notes_on(self.train, self.held)
+        self.summary = task_data.summary(self.train)
+        self.notes += [self.summary, *task_data.notes_on(self.train, self.held)]
 
     def _adapt_to_text(self, unlabelled: Source | None) -> None:
         """ULMFiT's new words and its language model. Neither sees the held-out rows."""
@@ -189,7 +196,7 @@ class Finetuning(Run):
         if self.made["strategy"] == "scratch":
             raise TrainingError("From scratch there is no language model: leave out its settings.")
         corpus = open_corpus(
-            self.train if unlabelled is None else unlabelled, progress=self._progress
+            self._own_text() if unlabelled is None else unlabelled, progress=self._progress
         )
         if tuning.new_words:
             self.model, count = with_new_words(self.model, corpus, self._progress)
@@ -204,6 +211,11 @@ class Finetuning(Run):
             except (TrainingError, DataError) as error:
                 self.notes.append(f"No language model was tuned first. {error}")
 
+    def _own_text(self) -> Examples:
+        held = {text_key(row.text) for row in self.held}
+        more = (Example(text) for text in self.train.unlabelled if text_key(text) not in held)
+        return replace(self.train, rows=(*self.train, *more))
+
     def _get_ready(self) -> None:
         strategy, tuning, progress = self.made["strategy"], self.tuning, self._progress
         with torch.random.fork_rng(devices=[]), advice_on_memory():
@@ -212,7 +224,9 @@ class Finetuning(Run):
                 self.model = assemble(self.model, strategy, tuning, self.train, progress)
                 name = f"fine-tuned {self.made['parent']['source']}"
                 self.model.origin = replace(self.model.origin, source=name)
-            former = Former(self.model.tokenizer, head_of(self.model).shape)
+            head = head_of(self.model)
+            head.shape = memory.remembering(head.shape, self.train, self._seen_before)
+            former = Former(self.model.tokenizer, head.shape)
             (lessons, notes), (held, more) = (
                 lessons_from(part, former, progress) for part in (self.train, self.held)
             )

@@ -1,10 +1,11 @@
-"""A table as a spreadsheet in which every text stays text."""
+"""A table as a spreadsheet in which every text stays text, and every number or date stays one."""
 
 import csv
 import re
 from pathlib import Path
 from typing import Any
 
+from lab.data.originals import Shown
 from lab.errors import DataError, quoted
 from lab.storage import written_aside
 
@@ -35,7 +36,7 @@ def _write_csv(file: Path, table: Table) -> None:
     """CSV has no types, so an apostrophe keeps a spreadsheet from running a text."""
 
     def guarded(cell: Any) -> Any:
-        is_text = isinstance(cell, str) and not _NEGATIVE_NUMBER.fullmatch(cell)
+        is_text = type(cell) is str and not _NEGATIVE_NUMBER.fullmatch(cell)
         return f"'{cell}" if is_text and cell.startswith(_FORMULA_STARTS) else cell
 
     with file.open("w", encoding="utf-8-sig", newline="") as out:  # Excel needs the mark
@@ -52,7 +53,11 @@ def _write_workbook(file: Path, table: Table) -> None:
             if isinstance(value, str) and len(value) > _LONGEST_CELL:
                 raise DataError(f"Row {line:,} is too long for an xlsx cell: write a .csv file.")
             cell = book.active.cell(line, column)
-            cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", value) if isinstance(value, str) else value
-            if isinstance(value, str):
-                cell.data_type = "s"
+            if isinstance(value, Shown):
+                cell.value = value.value
+                cell.number_format = value.number_format or cell.number_format
+            elif isinstance(value, str):
+                cell.value, cell.data_type = ILLEGAL_CHARACTERS_RE.sub(" ", value), "s"
+            else:
+                cell.value = value
     book.save(file)

@@ -1,10 +1,14 @@
 """The examples to learn from and those held out, checked before any training."""
 
+from dataclasses import replace
+
 from lab.data.choices import split_name
-from lab.data.examples import Examples, overlap_notice, read_examples
+from lab.data.examples import Examples, read_examples, read_expecting
 from lab.data.notices import counted, listed_in_quotes
+from lab.data.rows import shared_texts
 from lab.data.sources import Source
 from lab.errors import DataError, quoted
+from lab.finetuning import memory
 from lab.progress import Progress
 from lab.training.objective import TrainingError
 
@@ -26,20 +30,53 @@ def _has_split(source: Source, read: Examples, split: str) -> bool:
     return split in others and not isinstance(source, Examples)
 
 
+def read_beside(train: Examples, source: Source, progress: Progress, **choices: str) -> Examples:
+    """Rows to hold out, with their columns and labels read as those of `train` were."""
+    return read_expecting(source, memory.expected_from(train), progress, **choices)
+
+
 def divide(
     source: Source, whole: Examples, held: Examples | None, share: float, progress: Progress
 ) -> tuple[Examples, Examples]:
     """Held out is what was given, or the source's dev split, or a share of the rows. A test
     split is never looked at. The division does not depend on the run's seed."""
-    if held is None and share and _has_split(source, whole, "dev"):
-        held = read_examples(source, split="dev", progress=progress)
     if held is not None:
-        check_alike(whole, held)
-        return whole, held.sample(_MOST_HELD_OUT)
+        return whole, _unseen_part(whole, held)
+    if share and _has_split(source, whole, "dev"):
+        held = _unseen_part(whole, read_beside(whole, source, progress, split="dev"))
+        if len(held):
+            return whole, held
     try:
         return whole.hold_out(min(share, _MOST_HELD_OUT / len(whole)))
     except DataError:  # none was asked for, or there are too few rows
         return whole, whole[:0]
+
+
+def _unseen_part(train: Examples, held: Examples) -> Examples:
+    check_alike(train, held)
+    held = memory.spelled_as(train.labels, held)
+    if shared := set(shared_texts(train, held)):
+        notice = (
+            f"Not scored, as the training data has their texts too: {len(shared):,} of the "
+            f"{counted(len(held), 'row')} of {quoted(held.name)}."
+        )
+        rows = tuple(row for position, row in enumerate(held) if position not in shared)
+        held = replace(held, rows=rows, notices=(*held.notices, notice), original=None)
+    return held.sample(_MOST_HELD_OUT)
+
+
+def summary(train: Examples) -> str:
+    """What the data was taken to be, which is worth a look before any training."""
+    sentences = [f"The task is {train.task}."]
+    if columns := memory.columns_read(train):
+        sentences.append(f"It reads {columns}.")
+    if train.task == "regression":
+        values = [row.value or 0.0 for row in train]
+        sentences.append(f"The values go from {min(values):g} to {max(values):g}.")
+    elif train.labels and train.task != "choice":
+        kind = "tags" if train.task in ("tagging", "roles") else "classes"
+        sentences.append(f"The {len(train.labels):,} {kind} are {listed_in_quotes(train.labels)}.")
+    return " ".join(sentences)
 
 
 def check_alike(train: Examples, held: Examples) -> None:
@@ -70,7 +107,7 @@ def check_can_be_learned(examples: Examples) -> None:
 
 
 def notes_on(train: Examples, held: Examples) -> list[str]:
-    notes = [*train.notices, *held.notices, overlap_notice(train, held)]
+    notes: list[str | None] = [*train.notices, *held.notices]
     if train.task != "choice":
         if lone := [label for label, count in train.label_counts.items() if count == 1]:
             notes.append(

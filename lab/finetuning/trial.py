@@ -4,6 +4,7 @@ from collections.abc import Generator
 from functools import cached_property
 from typing import Any, cast
 
+from lab.data.notices import for_apps
 from lab.data.rows import Examples
 from lab.data.sources import Source
 from lab.downstream.answers import answers
@@ -31,7 +32,9 @@ def divided(source: Source, progress: Progress = silent) -> tuple[Examples, Exam
     share = min(_SHARE_HELD_OUT, most / len(whole))
     train, held = task_data.divide(source, whole, None, share, progress)
     if not len(held):
-        raise TrainingError(f"{whole.name} has too few rows to hold any out: give each label two.")
+        raise TrainingError(
+            f"{whole.name} has too few rows to hold any out: give each label two texts."
+        )
     return train, held.sample(most)
 
 
@@ -78,7 +81,8 @@ class Trial:
     def notes(self) -> list[str]:
         """Complete once there is a score. The run itself holds nothing out."""
         notes = [*task_data.notes_on(self.run.train, self.held), *self.run.notes]
-        return [note for note in dict.fromkeys(notes) if note != task_data.NONE_HELD_OUT]
+        unsaid = task_data.NONE_HELD_OUT, self.run.summary
+        return [for_apps(note) for note in dict.fromkeys(notes) if note not in unsaid]
 
     @property
     def is_over(self) -> bool:

@@ -47,7 +47,7 @@ def accuracy(row, train, scored, rate, seed):
         model = lab.finetune(row.model, some, quiet=True, **options)
     except Diverged:
         return 0.0
-    found = evaluate(model, scored).scores["accuracy"]
+    found = evaluate(model, scored).overall.scores["accuracy"]
     print(row.model, row.strategy, scored.name, rate, seed, f"{found:.3f}", flush=True)
     return found
 

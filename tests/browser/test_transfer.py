@@ -49,3 +49,21 @@ def test_from_a_spreadsheet_to_predictions_with_no_code(open_app, page, tmp_path
     ]:
         press(view, screen)
         expect(view.locator(part)).to_have_count(count)
+
+
+def test_the_preview_has_a_menu_for_the_encoding_and_for_each_doubt(open_app, tmp_path):
+    rows = "text;label\nFilm çok yavaştı ama beğendim;red blue\nHiç hoş değildi;blue red\n"
+    (tmp_path / "mine.csv").write_text(rows, "cp1254")
+    view = open_app("transfer", model="word2vec-mini", seeds=1, tab="file")
+    press(view, "Labelled rows")
+    press(view, "Upload")
+    box = view.locator("dialog[open]")
+    box.get_by_label("File to upload").set_input_files(tmp_path / "mine.csv")
+    expect(box.get_by_role("alert")).to_contain_text("several labels", timeout=60_000)
+    box.get_by_label("Task").select_option("classification")
+    expect(box.get_by_label("Encoding")).to_have_value("cp1254")
+    expect(box.locator("table")).to_contain_text("yavaştı")
+    box.get_by_label("Encoding").select_option("utf-32")
+    press(box, "Undo that choice")
+    box.get_by_label("Encoding").select_option("cp1252")
+    expect(box.locator("table")).to_contain_text("yavaþtý")

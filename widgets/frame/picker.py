@@ -60,10 +60,12 @@ def _upload(question: dict[str, Any], progress: Progress) -> str:
 
 
 def _preview(shelf: Shelf, question: dict[str, Any], progress: Progress) -> dict[str, Any]:
-    """The preview and the source as one string, or else the columns to choose from."""
-    from lab.data.choices import with_choices
+    """The preview and the source as one string, or else a doubt and the options that settle it."""
+    from lab.data.choices import Doubt, with_choices
     from lab.data.columns import ColumnError
+    from lab.data.encodings import ENCODINGS
     from lab.data.formats import starts_with_data
+    from lab.data.notices import for_apps
     from lab.data.preview import preview
 
     visiting.check_source(question["source"])
@@ -74,8 +76,8 @@ def _preview(shelf: Shelf, question: dict[str, Any], progress: Progress) -> dict
     try:
         try:
             found = preview(shelf.source(source), progress=progress)
-        except ColumnError as error:
-            if question["kind"] == "unlabelled" and error.role == "label":
+        except Doubt as error:
+            if question["kind"] == "unlabelled" and error.role in ("label", "task", "decimal"):
                 source = with_choices(source, label="none")
                 found = preview(shelf.source(source), progress=progress)
             elif question["kind"] == "corpus" and error.role != "text":  # it needs no other column
@@ -84,6 +86,8 @@ def _preview(shelf: Shelf, question: dict[str, Any], progress: Progress) -> dict
                 raise
     except ColumnError as error:
         return {"problem": error.problem, "role": error.role, "columns": list(error.columns)}
-    # The picker has a menu for the header.
-    notices = [re.sub(r";[^;]*::header=\w+", "", notice) for notice in found["notices"]]
-    return {**found, "notices": notices, "source": source}
+    except Doubt as error:
+        return {"doubt": for_apps(str(error)), "role": error.role, "options": list(error.options)}
+    if encoding := found["settled"].get("encoding"):
+        encoding["titles"] = {name: f"{name} ({about})" for name, about in ENCODINGS.items()}
+    return {**found, "notices": list(map(for_apps, found["notices"])), "source": source}

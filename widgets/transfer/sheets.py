@@ -3,8 +3,10 @@
 import tempfile
 from pathlib import Path
 
+from lab.data.notices import for_apps
 from lab.errors import DataError
 from lab.finetuning.evaluation import notices_on
+from lab.finetuning.memory import columns_read
 from lab.finetuning.predictions import Sheet
 from lab.finetuning.spreadsheets import write_table
 from lab.model import Model
@@ -15,11 +17,14 @@ _ROWS_SHOWN, _LONGEST_CELL = 30, 300
 
 
 def preview(model: Model, sheet: Sheet, progress: Progress) -> Data:
-    table = sheet.first(_ROWS_SHOWN).predicted([model], progress)[: 1 + _ROWS_SHOWN]
+    table = sheet.first(_ROWS_SHOWN).records([model], progress)[: 1 + _ROWS_SHOWN]
+    notes = list(map(for_apps, notices_on(model, sheet.examples)))
+    if sheet.examples.original and len(sheet.examples.columns) > 1:
+        notes.insert(0, f"The predictions read {columns_read(sheet.examples)}.")
     return {
         "table": [[c[:_LONGEST_CELL] if isinstance(c, str) else c for c in row] for row in table],
-        "rows": len(sheet.examples),
-        "notes": notices_on(model, sheet.examples),
+        "rows": len(sheet),
+        "notes": notes,
     }
 
 

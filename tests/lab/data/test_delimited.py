@@ -85,6 +85,11 @@ def test_other_scripts_in_their_old_encodings(write, encoding, text):
     assert "::encoding=" in examples.notices[0]
 
 
+def test_a_control_character_in_plain_english_is_no_sign_of_a_code_page(write):
+    path = write("a.csv", as_csv([("a plain row of words " * 40 + "\x08.", "a")]))
+    assert read_examples(path).notices == ()
+
+
 def test_an_encoding_can_be_named(write):
     path = write("a.csv", "text,label\nçok hoş,a\n", "cp1254")
     assert read_examples(f"{path}::encoding=cp1254")[0].text == "çok hoş"

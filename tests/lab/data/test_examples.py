@@ -137,13 +137,13 @@ def test_pickles_are_never_read(write):
 
 def test_a_folder_for_each_class(write, tmp_path):
     for name in ["train/good/1.txt", "train/bad/1.txt", "test/good/2.txt", "test/bad/2.txt"]:
-        write(f"set/{name}", f"A naïve café owner’s {name}\r\n", "cp1252")
+        write(f"set/{name}", f"The café owner’s {name}\r\n", "cp1252")
     for name in ["train/.DS_Store", "train/good/photo.png", "train/good/empty.txt", "README.md"]:
         write(f"set/{name}", b"")
     train = read_examples(tmp_path / "set")
     assert [(row.text, row.label) for row in train] == [
-        ("A naïve café owner’s train/bad/1.txt", "bad"),
-        ("A naïve café owner’s train/good/1.txt", "good"),
+        ("The café owner’s train/bad/1.txt", "bad"),
+        ("The café owner’s train/good/1.txt", "good"),
     ]
     assert (train.name, set(train.splits)) == ("set::train", {"train", "test"})
     assert {row.place for row in train.left_out} == {"“photo.png”", "“good/empty.txt”"}

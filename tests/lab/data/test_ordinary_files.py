@@ -135,3 +135,29 @@ def test_the_picker_asks_for_a_column_in_its_own_terms(home):
     found = pasted("cat\tchat\ndog\tchien\n", header="yes")
     assert found["problem"] == "It is not clear which column is the text."
     assert found["columns"] == ["cat", "chat"]
+
+
+def uploaded(name, contents, **choices):
+    answers = picker_answers(Shelf())
+    path = answers["upload"]({"name": name, "bytes": contents}, silent)
+    return answers["preview"]({"source": path, "choices": choices, "kind": "examples"}, silent)
+
+
+def test_the_preview_names_the_encoding_and_takes_another(home):
+    contents = "text,label\nFilm çok yavaştı ama beğendim,a\n".encode("cp1254")
+    found = uploaded("a.csv", contents)
+    encoding = found["settled"]["encoding"]
+    assert encoding["value"] == "cp1254" and "::" not in found["notices"][0]
+    assert set(encoding["options"]) == set(encoding["titles"])
+    other = uploaded("a.csv", contents, encoding="cp1252")
+    assert "yavaþtý" in other["rows"][0]["text"] == read_examples(other["source"])[0].text
+
+
+@pytest.mark.parametrize(
+    ("labels", "role"), [(["1,234", "2,500"], "decimal"), (["red blue", "blue red"], "task")]
+)
+def test_the_picker_offers_what_settles_a_doubt(home, labels, role):
+    contents = "text;label\none;{}\ntwo;{}\n".format(*labels).encode()
+    found = uploaded("a.csv", contents)
+    assert f"menu “{role}”" in found["doubt"] and "::" not in found["doubt"]
+    assert uploaded("a.csv", contents, **{role: found["options"][0]})["count"] == 2

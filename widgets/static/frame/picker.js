@@ -6,6 +6,10 @@ import { drawPreview } from "./preview.js";
 import { uploadProblem } from "./upload.js";
 
 const MOST_PASTED = 5e6; // characters
+const MENUS = { split: "Split", header: "First row", encoding: "Encoding", sheet: "Sheet", task: "Task", decimal: "Decimal mark", layout: "Layout" };
+// The choices that no longer hold once another is changed, as the columns then have other names or cells.
+const COLUMNS = ["text", "pair", "label"];
+const OUTDATES = { header: COLUMNS, encoding: COLUMNS, sheet: [...COLUMNS, "task", "header", "split"], label: ["task"] };
 
 class Picker {
   constructor(page, options) {
@@ -106,29 +110,39 @@ class Picker {
     }
   }
 
-  async preview(source, choices = {}, set = null) {
+  async preview(source, choices = {}, set = null, before = null) {
     const found = await this.ask("preview", { source, choices, kind: this.options.kind, pasted: this.tab === "Paste" });
-    if (!found) return;
-    const menu = (role, names, current) => labelled(role, el("select",
-      { "aria-label": role === "split" ? "Split" : `Column of the ${role}`, onchange: ({ target }) => this.preview(source, { ...choices, [role]: target.value }, set) },
+    const row = (...menus) => el("div", { class: "lab-row" }, menus);
+    const undo = before && button("Undo that choice", () => this.preview(source, before, set));
+    if (!found) return undo && this.shown.append(row(undo));
+    const choose = (role, value) => {
+      const kept = Object.entries(choices).filter(([name]) => !OUTDATES[role]?.includes(name));
+      return this.preview(source, { ...Object.fromEntries(kept), [role]: value }, set, choices);
+    };
+    const menu = (role, names, current, titles = {}) => labelled(role === "header" ? "first row" : role, el("select",
+      { "aria-label": MENUS[role] ?? `Column of the ${role}`, onchange: ({ target }) => choose(role, target.value) },
       !names.includes(current) && el("option", { selected: true, disabled: true }, "choose…"),
-      names.map((name) => el("option", { value: name, selected: name === current }, name))));
-    const hasHeader = found.columns.some((name, index) => name !== String(index + 1));
-    const firstRow = !set && /\.(csv|tsv|xlsx)$/i.test(source) && labelled("first row", el("select",
-      { "aria-label": "First row", onchange: ({ target }) => this.preview(source, { header: target.value }) },
-      el("option", { value: "yes", selected: hasHeader }, "header"),
-      el("option", { value: "no", selected: !hasHeader }, "data")));
+      names.map((name) => el("option", { value: name, selected: name === current }, Object.hasOwn(titles, name) ? titles[name] : name))));
+    const firstRow = (value) => menu("header", ["yes", "no"], value, { yes: "header", no: "data" });
+    if (found.doubt) {
+      this.say(found.doubt, true);
+      return this.shown.append(row(menu(found.role, found.options), undo));
+    }
     if (found.problem) {
+      const hasHeader = found.columns.some((name, index) => name !== String(index + 1));
+      const isGrid = !set && /\.(csv|tsv|xlsx)$/i.test(source);
+      const columns = found.role === "label" ? ["none", ...found.columns] : found.columns;
       this.say(`Which column holds the ${found.role}?`, true);
-      this.shown.append(el("div", { class: "lab-row" }, menu(found.role, found.columns), firstRow), el("small", {}, found.problem));
-      return;
+      return this.shown.append(row(menu(found.role, columns), isGrid && firstRow(hasHeader ? "yes" : "no"), undo), el("small", {}, found.problem));
     }
     const roles = set || found.columns.length < 2 ? [] : this.options.kind === "corpus" ? ["text"] : ["text", "pair", "label"];
+    const isOpen = ([role, { options }]) => !set && options.length > 1
+      && !(role === "encoding" && this.tab === "Paste") && !(["task", "decimal"].includes(role) && this.options.kind !== "examples");
     replace(this.shown, drawPreview(found),
-      el("div", { class: "lab-row" },
+      row(
         found.splits.length > 1 && menu("split", found.splits, found.split),
         roles.map((role) => menu(role, role === "text" ? found.columns : ["none", ...found.columns], found.chosen[role] ?? "none")),
-        firstRow),
+        Object.entries(found.settled).filter(isOpen).map(([role, how]) => (role === "header" ? firstRow(how.value) : menu(role, how.options, how.value, how.titles)))),
       set && !set.builtin && el("small", {}, `${set.credit} · licence: ${set.licence}`));
     this.offer(() => this.options.onPick(found.source));
   }
