@@ -89,7 +89,7 @@ def read_blocks(
         try:
             while block := text.read(BLOCK):
                 if (mended := mend_stray_bytes(block)) != block:
-                    if mended.count("\ufffd") > 10 + len(block) / 5:
+                    if mended.count("\ufffd") > 10 + len(block) / 50:
                         raise DataError(not_text)
                     notices.add(f"Bytes that are not {used} were read as “\ufffd”; {advice}.")
                 # Joined files have byte-order marks in the middle, and DOS ended with Ctrl-Z.

@@ -68,7 +68,9 @@ def for_apps(sentence: str) -> str:
     sentence = re.sub(r"choose with \w+=\"NAME\" in Python, or | \(::[^)]*\)", "", sentence)
     sentence = sentence.replace("add ::train or ::test", "add ::split=NAME")
     sentence = sentence.replace("name their column, as in ::", "add ::")
-    return re.sub(r"add ::(\w+)=\w+(?: or ::\w+=\w+)?(?: to the source)?", by_menu, sentence)
+    return re.sub(
+        r"add ::(?!config)(\w+)=\w+(?: or ::\w+=\w+)?(?: to the source)?", by_menu, sentence
+    )
 
 
 def name_places(places: list[Place], unit: str) -> str:

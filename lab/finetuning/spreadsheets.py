@@ -50,6 +50,8 @@ def _write_workbook(file: Path, table: Table) -> None:
     book = Workbook()
     for line, row in enumerate(table, 1):
         for column, value in enumerate(row, 1):
+            if value is None:
+                continue
             if isinstance(value, str) and len(value) > _LONGEST_CELL:
                 raise DataError(f"Row {line:,} is too long for an xlsx cell: write a .csv file.")
             cell = book.active.cell(line, column)
