@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cache, partial
 from itertools import groupby, islice
 
@@ -15,12 +16,16 @@ _SPLIT = 2  # raise it when other sentences are held out, so that caches are mad
 _PASSAGE, _PERIOD = 20, 1000  # sentences: a passage is held out from each period
 _LAST = 2_000_000  # none is held out after this sentence, which bounds memory
 
-_IsDue = Callable[[int], bool]  # whether a sentence's place in the corpus is one to hold out
+
+@dataclass(frozen=True)
+class _Rule:
+    is_due: Callable[[int], bool]  # whether a sentence's place in the corpus is one to hold out
+    keeps_apart: bool = True  # equal sentences
 
 
 def hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
     """The text to train on and the rest: 2% of a large corpus, and up to 10% of a small one.
-    No sentence is in both."""
+    No sentence is in both, unless there is no other."""
     rule = cache(partial(_rule_for, corpus))
 
     def training(progress: Progress) -> Documents:
@@ -38,17 +43,18 @@ def hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
     return part("training", training), part("held", held_out)
 
 
-def _rule_for(corpus: Corpus) -> _IsDue:
+def _rule_for(corpus: Corpus) -> _Rule:
     """The periods are fitted to the part of a small corpus in which new sentences come."""
     firsts: dict[str, int] = {}
+    number = 0
     for number, sentence in enumerate(islice(corpus.sentences(), _LAST)):
         if firsts.setdefault(text_key(sentence), number) >= 5 * _PERIOD:
             break
-    if len(firsts) < 2:
+    if not number:
         raise DataError(
             f"{quoted(corpus.name)} has one sentence, and some must be held out: give more text."
         )
-    last = max(firsts.values())
+    last = max(firsts.values()) or number
     count = min(last + 1, 5 * _PERIOD)
     period = min(count, max(10 * _PASSAGE, count // 5))
     passage = max(1, min(_PASSAGE, period // 10))
@@ -56,21 +62,24 @@ def _rule_for(corpus: Corpus) -> _IsDue:
     def is_due(number: int) -> bool:
         return number % period >= period - passage
 
-    return is_due if any(map(is_due, firsts.values())) else lambda number: number == last
+    if len(firsts) == 1:
+        corpus.told.add("Every sentence is the same, so the held-out loss measures only memory.")
+        return _Rule(is_due, keeps_apart=False)
+    return _Rule(is_due if any(map(is_due, firsts.values())) else lambda number: number == last)
 
 
-def _passages(
-    corpus: Corpus, is_due: _IsDue, wanted: bool, progress: Progress
-) -> Iterator[list[str]]:
+def _passages(corpus: Corpus, rule: _Rule, wanted: bool, progress: Progress) -> Iterator[list[str]]:
     """A document is cut where a passage is taken out, so no false neighbours arise."""
     was_held: dict[int, bool] = {}  # by the hash of each sentence so far
 
     def is_held(numbered: tuple[int, str]) -> bool | None:
         """The first occurrence decides. None is for a held-out sentence that comes again."""
         number, key = numbered[0], hash(text_key(numbered[1]))
+        if not rule.keeps_apart:
+            return number < _LAST and rule.is_due(number)
         if key in was_held:
             return None if was_held[key] else False
-        return number < _LAST and was_held.setdefault(key, is_due(number))
+        return number < _LAST and was_held.setdefault(key, rule.is_due(number))
 
     start = 0
     for document in corpus.documents(progress):

@@ -49,6 +49,18 @@ def test_no_sentence_of_a_repeated_corpus_is_on_both_sides(count, way):
     assert 1 <= len(held) <= max(1, count / 7)
 
 
+def test_one_sentence_repeated_is_trained_on_with_a_note():
+    run = Pretraining("gpt", ["The same old song."] * 200, **SMALL["gpt"])
+    assert any("only memory" in note for note in run.notes)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_few_sentences_repeated_can_be_trained_on(family):
+    few = ["The cat sat. It was warm.", "A dog ran home. It was late.", "We ate. Then we slept."]
+    run = Pretraining(family, few * 200, **SMALL[family])
+    assert list(run.events())[-1].step == 3
+
+
 def test_the_tokenizer_never_sees_the_held_out_text():
     model = pretrain("gpt", held_out=["zzzzzzzz zzzzzzzz zzzzzzzz"] * 200)
     assert len(model.tokenizer.encode("zzzzzzzz").ids) == 8
