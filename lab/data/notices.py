@@ -1,9 +1,10 @@
 """What a reader has to tell: the rows that it left out, and the guesses that it made."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lab.errors import quoted
+from lab.errors import harmless, quoted
 
 Place = int | str
 """A line or row number, or a name where a number is not enough, as for a file in a folder."""
@@ -16,13 +17,25 @@ class LeftOut:
     unit: str = "line"
 
 
+@dataclass(frozen=True, slots=True)
+class Settled:
+    """How a choice was made, by the user or by a guess, and how else it could be."""
+
+    value: str
+    options: tuple[str, ...]
+
+
 class Notices:
     def __init__(self) -> None:
         self._left_out: dict[LeftOut, None] = {}  # ordered sets: a corpus is read many times
         self._said: dict[str, None] = {}
+        self.settled: dict[str, Settled] = {}  # by the name of the choice
 
     def add(self, sentence: str) -> None:
         self._said[sentence] = None
+
+    def settle(self, choice: str, value: str, options: Iterable[str]) -> None:
+        self.settled[choice] = Settled(value, tuple(dict.fromkeys([*options, value])))
 
     def leave_out(self, place: Place, reason: str, unit: str = "line") -> None:
         self._left_out[LeftOut(place, reason, unit)] = None
@@ -42,7 +55,22 @@ class Notices:
             f"{name_places(places, unit)}."
             for (reason, unit), places in groups.items()
         ]
-        return (*summaries, *self._said)
+        return tuple(map(harmless, [*summaries, *self._said]))
+
+
+def for_apps(sentence: str) -> str:
+    """An app has no source to add a choice to: its data picker has a menu for each."""
+
+    def by_menu(match: re.Match[str]) -> str:
+        menu = "first row" if match[1] == "header" else match[1]
+        return f"use the menu “{menu}” in the data's preview"
+
+    sentence = re.sub(r"choose with \w+=\"NAME\" in Python, or | \(::[^)]*\)", "", sentence)
+    sentence = sentence.replace("add ::train or ::test", "add ::split=NAME")
+    sentence = sentence.replace("name their column, as in ::", "add ::")
+    return re.sub(
+        r"add ::(?!config)(\w+)=\w+(?: or ::\w+=\w+)?(?: to the source)?", by_menu, sentence
+    )
 
 
 def name_places(places: list[Place], unit: str) -> str:
