@@ -65,7 +65,7 @@ class Model:
     def fingerprint(self) -> str:
         """Names this model's results in a cache. It samples the weights too, so that it
         follows changes made in memory."""
-        flat = [parameter.detach()[0].flatten()[:8] for parameter in self.backbone.parameters()]
+        flat = [torch.atleast_1d(p.detach())[0].flatten()[:8] for p in self.backbone.parameters()]
         return fingerprint(self.origin.version, torch.cat(flat).tolist())
 
     def to(self, device: str | torch.device) -> "Model":

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from lab.errors import harmless
+
 Progress = Callable[[str, float | None], None]
 """Called often with what is being done and the share finished, or None if that is unknown.
 
@@ -39,7 +41,9 @@ def progress_bar() -> Iterator[Progress]:
         if doing not in bars:
             close()
             layout = "{desc}: {percentage:3.0f}% |{bar}| {elapsed}<{remaining}"
-            bars[doing] = tqdm(desc=doing, total=1.0, bar_format=layout, leave=False, **pace)
+            bars[doing] = tqdm(
+                desc=harmless(doing), total=1.0, bar_format=layout, leave=False, **pace
+            )
         if share is not None:
             bars[doing].update(min(share, 1.0) - bars[doing].n)
 

@@ -73,6 +73,11 @@ def is_whole(folder: Path) -> bool:
         return False
 
 
+def is_cut_short(folder: Path) -> bool:
+    """For what is costly to get again, so that a folder with no seal is not held against it."""
+    return (folder / _SEAL).exists() and not is_whole(folder)
+
+
 def _measure(folder: Path) -> bytes:
     sizes = [
         os.stat(f"{parent}/{name}").st_size  # noqa: PTH116 (Path is slow over 100,000 files)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from lab.data import names
 from lab.data.choices import NO_COLUMN, Choices, Doubt
 from lab.data.notices import Notices, listed_in_quotes
+from lab.data.pairs import names_two_sides
 from lab.data.tables import Table, cell_text
 from lab.errors import quoted
 
@@ -224,8 +225,8 @@ class _Finder:
         return min(long, len(set(cells))) > len(cells) / 2
 
     def is_bare_pair(self) -> bool:
-        """Two columns without a header: a text, and what goes with it."""
-        return self.table.columns == ["", ""]
+        """Two columns that are unnamed, or named as two sides: a text, and what goes with it."""
+        return self.table.columns == ["", ""] or names_two_sides(self.table.columns)
 
     def variety(self, column: int) -> bool:
         cells = self.samples[column]

@@ -102,7 +102,7 @@ def holds_running_text(found: Found) -> bool:
     if found.entry:
         return found.entry.task in CORPUS_TASKS
     first = found.paths[0]
-    return first.is_dir() or formats.kind_of(first, found.choices) == formats.PLAIN
+    return first.is_dir() or formats.kind_of(first, found.choices) in (formats.PLAIN, formats.PAIRS)
 
 
 def sample_sentences(

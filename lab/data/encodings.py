@@ -37,7 +37,7 @@ ENCODINGS = {
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
-def detect_encoding(start: bytes, name: str = "") -> str:
+def detect_encoding(start: bytes) -> str:
     """What shows no encoding is UTF-8, as the rest of a file that starts in ASCII mostly is."""
     import chardet
 

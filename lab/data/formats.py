@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
-from lab.data import binary_tables, conll, delimited, files, json_tables, limits, names
+from lab.data import binary_tables, conll, delimited, files, json_tables, limits, names, pairs
 from lab.data.choices import Choices
 from lab.data.notices import Notices, counted, listed_in_quotes
 from lab.data.tables import Row, Table, could_be_header, from_grid, from_records, with_gaps
 from lab.errors import DataError, quoted
 from lab.progress import Progress
 
-PLAIN = "plain text"
+PLAIN, PAIRS = "plain text", "pairs"
 TABLES = ("delimited", "json", "xlsx", "parquet", "conll")
 
 _BY_SUFFIX = {
@@ -47,6 +47,8 @@ def kind_of(path: Path, choices: Choices) -> str:
         if hidden := {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}.get(stream.read(4)):
             return hidden
     lines = files.first_lines(path, choices.encoding)
+    if pairs.has_arrows(lines):
+        return PAIRS
     if kind == "delimited":
         is_tagged = choices.task == "tagging" or "" in lines[1:-2]
         return "conll" if is_tagged and _is_word_a_line(lines, choices) else kind
@@ -75,10 +77,12 @@ def _is_word_a_line(lines: list[str], choices: Choices) -> bool:
 def starts_with_data(path: Path) -> bool:
     """Whether the first row of a CSV or TSV file looks just like the others."""
     lines = files.first_lines(path)
+    if pairs.has_arrows(lines):
+        return False  # their reader looks for a header itself
     if kind_by_name(path) != "delimited" or not (mark := delimited.find_delimiter(lines, True)):
         return False
     rows = [cells for _, cells in delimited.read_grid(lines, mark, Notices()) if any(cells)]
-    return bool(rows) and not could_be_header(rows[0], rows[1:])
+    return bool(rows) and not (pairs.names_two_sides(rows[0]) or could_be_header(rows[0], rows[1:]))
 
 
 def read_table(
@@ -94,6 +98,8 @@ def read_table(
         return json_tables.read_json(path.name, text, choices, notices)
     limits.check_rows(path.name, text.count("\n") - 1)
     lines = text.split("\n")
+    if kind == PAIRS:
+        return pairs.read_pairs(path.name, lines, choices, notices)
     if kind == "delimited":
         expected = kind_by_name(path) == kind or choices.text is not None
         grid = delimited.read_grid(lines, delimited.find_delimiter(lines, expected), notices)

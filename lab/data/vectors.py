@@ -92,7 +92,7 @@ def _entries(path: Path, progress: Progress) -> _Entries:
             limits.check_size(path.name, 4 * shape[0] * shape[1], limits.VECTOR_BYTES)
             yield from _binary_entries(path, stream, *shape)
         else:
-            encoding = detect_encoding(start, path.name)
+            encoding = detect_encoding(start)
             yield from _text_entries(path, io.TextIOWrapper(stream, encoding, "surrogateescape"))
 
 

@@ -1,6 +1,6 @@
 """All that a task adds to a backbone, as JSON values. A run stores it beside the weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 TASK = "task"  # the name of the head among a model's heads
@@ -21,6 +21,9 @@ class TaskShape:
     centre: float = 0.0  # regression learns (value - centre) / spread
     spread: float = 1.0
     abstains: bool = False  # a question may have no answer
+    columns: tuple[tuple[str, str], ...] = ()  # those that it learned from, each after its role
+    column_count: int = 0  # of that table
+    seen: str = field(default="", repr=False)  # hashes of the training rows' texts, in base 64
 
     length: int  # the most tokens in a row
     markers: tuple[int, ...] = ()  # the ids of GPT's Start, Delim and Extract

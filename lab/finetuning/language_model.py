@@ -35,6 +35,7 @@ from lab.training.layer_rates import LayerRates
 from lab.training.objective import Objective, Slice, Tensors, TrainingError
 from lab.training.team import join_team
 from lab.weights import runs
+from lab.weights.alterations import altered_parts
 from lab.weights.tensor_files import read_tensors
 
 _LEAST_COUNT, _MOST_NEW_WORDS = 2, 30_000
@@ -124,7 +125,7 @@ def language_model_run(
     claim = _claim(key) if is_alone else None
     if claim:
         _forget_if_damaged(folder)
-    if claim or not is_alone:
+    if (claim or not is_alone) and not altered_parts(parent):  # a folder holds no code
         options |= {"out": folder, "resume": True}
     options |= settings | {"start_from": parent, "steps": steps}
     return _LanguageModelRun(tuning, claim, family, corpus, **options)

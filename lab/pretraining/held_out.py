@@ -43,6 +43,29 @@ def hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
     return part("training", training), part("held", held_out)
 
 
+def unseen_part(given: Corpus, training: Corpus) -> Corpus:
+    """A text that was given for evaluation, less the sentences that are trained on."""
+
+    @cache
+    def unseen() -> frozenset[str]:
+        keys = set(map(text_key, given.sentences()))
+        keys.difference_update(map(text_key, training.sentences()))
+        if not keys:
+            raise DataError(
+                f"Every sentence of {quoted(given.name)} is trained on, so its loss would measure "
+                "only memory: give another held-out text, or none."
+            )
+        return frozenset(keys)
+
+    def documents(progress: Progress) -> Documents:
+        for document in given.documents(progress):
+            runs = groupby(document, lambda sentence: text_key(sentence) in unseen())
+            yield from (list(run) for is_unseen, run in runs if is_unseen)
+
+    mark = fingerprint(_SPLIT, given.fingerprint, training.fingerprint)
+    return Corpus(given.name, mark, documents, None, given.told)
+
+
 def _rule_for(corpus: Corpus) -> _Rule:
     """The periods are fitted to the part of a small corpus in which new sentences come."""
     firsts: dict[str, int] = {}

@@ -12,7 +12,7 @@ from lab.data.corpus import open_corpus
 from lab.data.sources import Source
 from lab.model import Model, Origin
 from lab.pretraining.advice import on_divergence, on_unknown_words
-from lab.pretraining.held_out import hold_out
+from lab.pretraining.held_out import hold_out, unseen_part
 from lab.pretraining.options import checked, take_plan
 from lab.pretraining.recipe import FAMILIES, Settings, Text, find_recipe
 from lab.progress import Progress, silent
@@ -192,5 +192,6 @@ class Pretraining(Run):
             if source is not None:
                 parts.append(open_corpus(source, progress=progress))
                 self.made[name] = record_of(source, parts[-1].fingerprint)
-        training, rest = hold_out(parts[0]) if held_out is None else parts
+        whole = parts[0]
+        training, rest = (whole, unseen_part(parts[1], whole)) if parts[1:] else hold_out(whole)
         self.text = Text(training, rest, progress)

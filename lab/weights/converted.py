@@ -1,6 +1,7 @@
 """Released files that are slow or risky to read are read once, and kept as safetensors."""
 
 import json
+import shutil
 from pathlib import Path
 
 import torch
@@ -11,7 +12,7 @@ from lab.errors import ModelError
 from lab.model import Model, Origin
 from lab.models.static import Static
 from lab.progress import Progress
-from lab.storage import cache_folder, fingerprint, written_aside
+from lab.storage import cache_folder, fingerprint, is_whole, seal, written_aside
 from lab.text.tokenizer import WordTokenizer
 from lab.weights import runs
 from lab.weights.fastai_files import read_fastai_model
@@ -31,11 +32,13 @@ def _entry(path: Path) -> tuple[Path, Origin]:
 
 def load_fastai_model(path: Path, progress: Progress) -> Model:
     folder, origin = _entry(path)
-    if not folder.is_dir():
+    if not is_whole(folder):
+        shutil.rmtree(folder, ignore_errors=True)
         model = read_fastai_model(path, progress)
         with written_aside(folder) as draft:
             draft.mkdir()
             runs.write_run(draft, model, {"family": "ulmfit"})
+            seal(draft)
     model = runs.load_run(folder)
     model.origin = origin
     return model
@@ -54,13 +57,15 @@ def load_vectors(file: Path, progress: Progress) -> Model:
 
 def load_released_vectors(file: Path, progress: Progress) -> Model:
     folder, origin = _entry(file)
-    if not folder.is_dir():
+    if not is_whole(folder):
+        shutil.rmtree(folder, ignore_errors=True)
         model = load_vectors(file, progress)
         assert isinstance(model.tokenizer, WordTokenizer)
         with written_aside(folder) as draft:
             draft.mkdir()
             save_file({"table": model.backbone.embedding_table().detach()}, draft / runs.WEIGHTS)
             (draft / "words.json").write_text(json.dumps(model.tokenizer.words[:-1]))
+            seal(draft)
     words = json.loads((folder / "words.json").read_bytes())
     return Model(
         Static(load_file(folder / runs.WEIGHTS)["table"]), WordTokenizer(words), {}, origin

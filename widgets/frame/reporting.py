@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 
+from lab.data.notices import for_apps
 from lab.errors import LabError, quoted
 from lab.progress import Progress, Stopped
 from widgets.frame.runners import exiting
@@ -41,6 +42,6 @@ def throttled(report: Progress, wanted: Callable[[], bool]) -> Progress:
 
 def plain_sentence(error: Exception) -> str:
     if isinstance(error, LabError):
-        return str(error)
+        return for_apps(str(error))
     logging.getLogger("transfer-lab").error("A view failed", exc_info=error)
     return f"Something went wrong ({type(error).__name__}: {quoted(error, 160)}): try Reset."

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from lab.data.catalogue import data_sets
 from lab.data.examples import Examples, read_examples
+from lab.data.notices import for_apps
 from lab.model import Model
 from lab.progress import Progress
 from lab.tasks.few_shot import (
@@ -167,4 +168,4 @@ def _credit(examples: Examples, task: FewShotTask) -> str:
     credit = [f"{examples.name}: {entry.credit}."] if entry and not entry.builtin else []
     if task.unanswered:
         credit.append(f"Rows left out for having no answer: {task.unanswered:,}.")
-    return " ".join([*credit, *examples.notices])
+    return " ".join([*credit, *map(for_apps, examples.notices)])

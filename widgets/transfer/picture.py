@@ -98,7 +98,9 @@ class Painter:
             return Sheet.of(heat.race.held)
         shape = head_of(model).shape
         read = partial(read_sheet, shape, self._shelf.source(file), progress)
-        return heat.parts(f"rows {shape.kind} {shape.pairs}", version_of(file), read)
+        return heat.parts(
+            f"rows {shape.kind} {shape.pairs} {shape.columns}", version_of(file), read
+        )
 
     def _picture(
         self, heat: Heat, data: Labelled, settings: TransferSettings, progress: Progress

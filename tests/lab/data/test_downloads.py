@@ -186,3 +186,11 @@ def test_no_host_is_asked_for_a_visitor(host, declare, tmp_path, monkeypatch, so
     with pytest.raises(visitors.NotForVisitors):
         read_examples(source)
     assert host.asked == []
+
+
+def test_a_download_that_was_cut_short_in_the_cache_is_fetched_again(host, declare, home):
+    declare(f"{host.url}/")
+    host.pages["/train.csv"] = TABLE
+    assert len(read_examples("toy")) == 2
+    next(home.rglob("train.csv")).write_bytes(TABLE[:-7])
+    assert len(read_examples("toy")) == 2

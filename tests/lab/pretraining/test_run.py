@@ -131,3 +131,11 @@ def test_compiling_changes_nothing_and_breaks_no_graph(family):
     assert counters["stats"]["unique_graphs"] > 0
     assert not counters["graph_break"]
     assert difference(compiled, pretrain(family)) < 1e-4
+
+
+def test_a_given_held_out_text_loses_the_sentences_that_are_trained_on():
+    seen = [f"The cat number {n} sat on the mat." for n in range(50)]
+    run = Pretraining("gpt", seen, held_out=[seen[3].upper(), "A dog sat on the cat."], steps=1)
+    assert list(run.text.held_out.sentences()) == ["A dog sat on the cat."]
+    with pytest.raises(lab.LabError, match="only memory"):
+        Pretraining("gpt", seen, held_out=seen[:5], steps=1)

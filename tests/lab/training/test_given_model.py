@@ -53,7 +53,7 @@ def gated(family):
     return model
 
 
-@pytest.mark.parametrize("how", ["pretrain", "full", "scratch"])
+@pytest.mark.parametrize("how", ["pretrain", "full", "scratch", "ulmfit"])
 @pytest.mark.parametrize("family", ["bert", "gpt"])
 def test_a_replaced_module_is_trained_in_a_copy(family, how):
     parent = gated(family)
