@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from lab import downloads
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
-from lab.storage import is_cut_short, seal
+from lab.storage import is_cut_short, is_whole, seal
 
 
 class Unreachable(DataError):
