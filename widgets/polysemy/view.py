@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Literal
 
 from lab.data.gallery import gallery_words
@@ -9,7 +10,7 @@ from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
 from widgets.frame.runners import Runner
 from widgets.frame.shelf import BERT, ModelSource, Shelf
-from widgets.frame.view import Painter, View
+from widgets.frame.view import Data, Painter, View
 from widgets.polysemy.lineup import Lineup
 from widgets.polysemy.pasted import preview_lines
 from widgets.polysemy.settings import PolysemySettings
@@ -78,3 +79,14 @@ class Polysemy(View[PolysemySettings]):
 
     def _answers(self) -> dict[str, Answer]:
         return super()._answers() | picker_answers(self._shelf) | {"pasted": preview_lines}
+
+    def _publish(self, data: Data | None = None, **news: Any) -> None:
+        with self._lock:
+            if self._wanted.computed() == self._drawn.computed():
+                self._drawn = self._wanted  # so that it holds the selection on the screen
+            super()._publish(data, **news)
+
+    def _settle(self, error: str | None = None) -> None:
+        """A selection in a picture that never came gives way to the one on the screen."""
+        self._wanted = replace(self._wanted, selected=self._drawn.selected)
+        super()._settle(error)
