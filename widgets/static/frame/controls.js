@@ -27,16 +27,23 @@ export function button(label, onclick, attributes) {
 
 /**
  * A menu. `options` is a list of [value, text], or a function that gives one. With `other`, a
- * placeholder, its last entry opens a box to type any value. `also` gives further settings to change.
+ * placeholder, its last entry opens a box to type any value, which is sent on Enter or on leaving
+ * the box. `also` gives further settings to change.
  */
 export function choice(page, name, label, options, { other, also = () => ({}) } = {}) {
   let entries = [];
+  let isTyped = false; // the box holds a value that is yet to be sent
   const choose = (value) => page.set({ [name]: value, ...also(value) });
   const typing = (on) => {
     [menu.hidden, box.hidden] = [on, !on];
     (on ? box : menu).focus();
     if (on) box.select();
     menu.selectedIndex = entries.findIndex(([value]) => value === page.settings[name]);
+  };
+  const leaveBox = () => {
+    if (isTyped && box.value.trim()) choose(box.value.trim());
+    isTyped = false;
+    [menu.hidden, box.hidden] = [false, true];
   };
   const menu = el("select", {
     "aria-label": label,
@@ -51,10 +58,12 @@ export function choice(page, name, label, options, { other, also = () => ({}) } 
     onkeydown: (event) => {
       if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
       event.preventDefault(); // or the menu, which gets the focus back, would open
-      if (event.key === "Enter" && box.value.trim()) choose(box.value.trim());
+      isTyped = event.key === "Enter";
+      leaveBox();
       typing(false);
     },
-    onblur: () => { [menu.hidden, box.hidden] = [false, true]; },
+    oninput: () => { isTyped = true; },
+    onblur: () => document.hasFocus() && leaveBox(), // a visit to another window leaves it open
   });
   page.watch(() => {
     const current = page.settings[name];
