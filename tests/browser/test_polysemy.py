@@ -105,6 +105,59 @@ def test_typing_clicking_links_and_reset(open_app, page):
 
 
 @pytest.mark.slow
+def test_the_screen_the_link_and_the_saved_page_select_one_sentence(open_app, page, tmp_path):
+    view = open_app("polysemy", model=TINY)
+    strip = view.locator(".strip")
+    view.locator(".legend button").nth(1).click()
+    chosen = strip.text_content()
+    page.wait_for_timeout(1000)  # a selection reaches Python after a pause
+    type_in(view, "play " * 600, "error")
+    expect(strip).to_have_text(chosen)
+
+    view.get_by_label("Word", exact=True).select_option("fan")
+    shown = settle(view).locator(".strip").text_content()
+    file = shutil.copy(hosts.saved(view, "HTML"), tmp_path / "saved.html")
+    page.reload()
+    assert settle(view).locator(".strip").text_content() == shown
+    page.goto(file.as_uri())
+    assert settle(view).locator(".strip").text_content() == shown
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key", ["Enter", "Tab"])
+def test_another_word_is_chosen_once_and_waits_for_its_sentences(open_app, key):
+    view = open_app("polysemy", model=TINY)
+    menu = view.get_by_label("Word", exact=True)
+    for typed, leaving, chosen in [("zebra", "Escape", "play"), ("mole", key, "mole")]:
+        menu.select_option("other")
+        view.page.keyboard.type(typed)
+        view.page.keyboard.press(leaving)
+        expect(menu).to_have_value(chosen)
+    expect(settle(view).locator(".invitation")).to_contain_text("No sentence here has “mole”")
+    assert len(hosts.saved(view, "CSV").read_text("utf-8-sig").splitlines()) == 1
+    type_in(view, "A mole dug up the lawn.")
+    expect(view.locator(".strip [aria-pressed=true]")).to_have_text("mole")
+    assert len(positions(view)) == 1 and len(words(view)) == 8
+    view.get_by_role("button", name="Clear").click()
+    expect(settle(view).locator(".invitation")).to_be_visible()
+    expect(menu).to_have_value("mole")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("models", [{"model": TINY}, {"lineup": "minis"}], ids=["one", "five"])
+def test_a_sentence_without_the_word_has_no_dot_and_no_neighbours(open_app, models):
+    view = open_app("polysemy", **models)
+    type_in(view, "I am a big fan of jazz.")
+    its_own = view.locator(".ring, .use:not(.faint), .pill, .nearest button, .column li span")
+    expect(its_own.filter(visible=True)).to_have_count(0)
+    expect(view.locator(".sides")).to_contain_text("This sentence has no “play”.")
+    view.locator(".use").nth(30).click(force=True)
+    view.locator("h1").hover()
+    expect(view.locator(".strip [aria-pressed=true]")).to_have_text("play", ignore_case=True)
+    expect(view.locator(".ring").first).to_be_visible()
+
+
+@pytest.mark.slow
 def test_scrubbing_and_playing_need_no_kernel(open_app, page):
     view = open_app("polysemy", model=TINY)
     page.evaluate("WebSocket.prototype.send = () => {}")

@@ -50,6 +50,42 @@ def test_a_typed_sentence_joins_without_moving_the_others(polysemy):
     assert after["separation"] == before["separation"]
 
 
+MOLES = [
+    "A mole dug up the lawn.",
+    "The mole eats worms.",
+    "Our cat caught a mole.",
+    "The agency suspected a mole.",
+    "A mole leaked the files.",
+    "She has a mole on her cheek.",
+    "The doctor removed the mole.",
+    "Add one mole of salt.",
+]
+
+
+@pytest.mark.parametrize("pasted", [0, 2, 4, 7])
+def test_typed_and_pasted_sentences_give_the_same_picture(polysemy, pasted):
+    expected = polysemy("mole", sentences=MOLES).data["models"][0]
+    view = polysemy("mole", sentences=MOLES[:pasted])
+    for count in range(pasted, len(MOLES)):
+        view.update(typed=MOLES[pasted : count + 1])
+    for name in ("positions", "selfSimilarity"):
+        np.testing.assert_allclose(view.data["models"][0][name], expected[name], atol=1e-5)
+
+
+def test_self_similarity_counts_a_sentence_that_is_placed_on_the_gallerys_map(polysemy):
+    view = polysemy("bank", sentence="Planes bank as they turn.")
+    typed, pasted = view.data["models"][0], polysemy("bank", sentences=texts(view)).data["models"][0]
+    assert typed["fixed"] == 24
+    np.testing.assert_allclose(typed["selfSimilarity"], pasted["selfSimilarity"], atol=1e-5)
+
+
+def test_a_word_that_no_sentence_has_is_kept_for_those_to_come(polysemy):
+    view = polysemy("mole")
+    assert (view.data["word"], view.data["points"]) == ("mole", [])
+    view.update(typed=MOLES[:1])
+    assert texts(view) == MOLES[:1]
+
+
 def test_a_static_model_has_one_dot_and_one_list_of_neighbours(polysemy, tiny):
     view = polysemy(compare=tiny.static())
     contextual, static = view.data["models"]
@@ -126,9 +162,9 @@ def test_semcor_brings_its_senses(polysemy, shared_data, monkeypatch):
     ("changes", "message"),
     [
         ({"word": " "}, "word is empty"),
-        ({"word": "xylophonist"}, "No sentence here"),
+        ({"word": "mole", "sentences": ["A mole" + " on" * 600]}, "No sentence here"),
+        ({"typed": ["play " * 600], "selected": "t0"}, "602 tokens"),
         ({"typed": [""]}, "sentence is empty"),
-        ({"typed": ["play " * 600]}, "602 tokens"),
         ({"typed": ["x" * 10**6]}, "1,000,000 characters"),
         ({"model": "no such model"}, "no model called"),
         ({"corpus": "no such corpus"}, "no file, folder or data set"),
@@ -136,6 +172,7 @@ def test_semcor_brings_its_senses(polysemy, shared_data, monkeypatch):
 )
 def test_bad_input_keeps_the_picture_and_its_settings(polysemy, changes, message):
     view = polysemy()
+    view.update(selected="30")
     data, settings = view.data, view.settings
     with pytest.raises(lab.LabError, match=message):
         view.update(**changes)

@@ -19,10 +19,12 @@ from widgets.frame.view import Data
 from widgets.polysemy import sources
 from widgets.polysemy.lineup import members
 from widgets.polysemy.settings import PolysemySettings
-from widgets.polysemy.study import FEWEST_FOR_A_MAP, Study
+from widgets.polysemy.study import Study
 
 T = TypeVar("T")
 _REMEMBERED = 8  # of each kind
+# With this many other dots for each typed one, a new fit would show little more, so the map stays.
+_DOTS_FOR_EACH_PLACED = 10
 
 
 class Painter:
@@ -45,14 +47,16 @@ class Painter:
         if settings.corpus and not source.uses and not sources.typed_uses(settings, source.word):
             source = sources.with_another_word(source, corpus, progress)
         typed = sources.typed_uses(settings, source.word)
-        if not source.uses and not typed:
-            raise sources.nowhere(source)
         names = [settings.model, settings.compare] if settings.compare else [settings.model]
         ideas = members(settings.lineup) if settings.lineup else {}
         models = [self.shelf.get(name, progress) for name in ideas or names]
         for model in models:
             for text in settings.typed:
                 model.align(text)  # refuse what is too long before any slow work
+        if not source.uses and not typed:  # the word is kept, for the sentences that are to come
+            sides = [describe(model) for model in models]
+            yield {**_texts(source, {}, settings), "models": sides, "lineup": bool(settings.lineup)}
+            return
         if settings.corpus or settings.sentences:
             source = _without_overlong(source, models)
         points = {**{str(index): use for index, use in enumerate(source.uses)}, **typed}
@@ -60,7 +64,8 @@ class Painter:
             raise sources.nowhere(source)
 
         uses = list(points.values())
-        fixed = max(len(source.uses), FEWEST_FOR_A_MAP)
+        are_few = len(typed) * _DOTS_FOR_EACH_PLACED <= len(source.uses)
+        fixed = len(source.uses) if are_few else len(uses)
         studies = [
             _remember(
                 self.studies,

@@ -19,11 +19,10 @@ from lab.text.words import split_words
 from lab.trace import Floats
 
 NEAREST = 8
-FEWEST_FOR_A_MAP = 3
 
 
 class Study:
-    """The uses that make the map are read once. Typed ones join them and change none of it."""
+    """The uses that make the map are read once. A few typed ones are placed on it afterwards."""
 
     def __init__(
         self, model: Model, word: str, uses: Sequence[Use], centred: bool, progress: Progress
@@ -50,6 +49,9 @@ class Study:
         projection = projection if projection in self.maps else "pca"
         flat, units = self.maps[projection], self._units(further)
         sentences = nearest_among(np.concatenate([self.units, units], axis=1), NEAREST)
+        curves, every = dict(self.curves), np.concatenate([self.vectors, further], axis=1)
+        if every.shape[1] > 1:
+            curves["selfSimilarity"] = self_similarity(every, self.backdrop.anisotropy)
         return {
             "layers": len(self.vectors),
             "projection": projection,
@@ -61,7 +63,7 @@ class Study:
                 "cosines": sentences.cosines,
             },
             "words": words and self._nearest_words(words, typed, further),
-            **self.curves,
+            **curves,
         }
 
     def _units(self, vectors: Floats) -> Floats:
@@ -94,8 +96,6 @@ class Study:
         if 1 < len(set(senses)) < len(senses):
             curves["separation"] = separation(self.units[:, labelled], senses)
             curves["majority"] = majority_share(senses)
-        if len(self.uses) > 1:
-            curves["selfSimilarity"] = self_similarity(self.vectors, self.backdrop.anisotropy)
         return curves
 
     def _nearest_words(

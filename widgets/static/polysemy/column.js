@@ -3,6 +3,7 @@
 import { panel } from "../frame/controls.js";
 import { el, percent, replace } from "../frame/dom.js";
 import { UseMap } from "./map.js";
+import { lacking } from "./sentence.js";
 
 const NEAREST = 6;
 
@@ -37,6 +38,7 @@ export class Column {
     this.score.classList.toggle("lab-urgent", isDoubtful);
     this.score.title = separation ? `How often a dot's nearest other has its sense. The commonest sense has ${percent(majority)}.` : "";
     replace(this.score, isDoubtful ? el("small", { class: "lab-urgent" }, notes[focus]) : separation && [el("b", {}, percent(separation[whole])), " right sense"]);
+    if (focus === null) return replace(this.words, el("li", {}, el("small", {}, lacking(this.page.data))));
     replace(this.words, words
       ? [...words.indices.row(whole, focus)].slice(0, NEAREST).map((word, rank) =>
         el("li", { title: words.examples[word] }, el("span", {}, words.names[word]), el("small", {}, words.cosines.at(whole, focus, rank).toFixed(2))))

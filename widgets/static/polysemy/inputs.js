@@ -23,7 +23,7 @@ function sentenceBox(page) {
   guardPaste(page, box, "typed");
   const clear = button("Clear", () => {
     box.value = "";
-    page.set({ typed: [], selected: "", ...(page.data.points[0].id === "0" ? {} : { word: page.spec.opening.word }) });
+    page.set({ typed: [], selected: "" });
   }, { title: "Take the typed sentences off the map" });
   page.watch(() => { clear.hidden = !page.settings.typed.length; });
   const add = button("Add", send, { class: "lab-primary" });

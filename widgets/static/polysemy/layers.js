@@ -13,7 +13,7 @@ export class Layers {
     this.slider.addEventListener("input", () => this.play(false));
   }
 
-  get top() { return Math.max(0, ...(this.page.data?.models ?? []).map(({ layers }) => layers - 1)); }
+  get top() { return Math.max(0, ...(this.page.data?.models ?? []).map(({ layers = 1 }) => layers - 1)); }
   get chosen() { return Math.min(this.page.settings.layer, this.top); }
 
   /** Where a model with another number of layers is: at the same share of its depth. */

@@ -15,12 +15,13 @@ export class UseMap {
     this.dots = svg("g");
     this.journey = svg("path", { class: "journey" });
     this.ring = svg("circle", { class: "ring" });
+    this.selection = svg("g");
     this.caption = svg("text", { class: "caption", "text-anchor": "middle" });
     const step = (event) => {
       const move = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
       if (!move) return;
       event.preventDefault();
-      onPick((this.focus + move + this.points.length) % this.points.length);
+      onPick(this.focus === null ? 0 : (this.focus + move + this.points.length) % this.points.length);
     };
     this.node = svg("svg", {
       class: "lab-fill map", tabindex: 0, role: "application",
@@ -29,7 +30,7 @@ export class UseMap {
       onpointerleave: () => onHover(null),
       onclick: (event) => this.under(event) !== null && onPick(this.under(event)),
       onkeydown: step,
-    }, this.trails, this.links, this.dots, this.journey, this.ring, this.caption);
+    }, this.trails, this.links, this.dots, this.selection, this.caption);
     host.append(this.node);
   }
 
@@ -89,13 +90,13 @@ export class UseMap {
     return nearest;
   }
 
-  /** `sense` is the only one to show in full colour, or null. */
+  /** `sense` is the only one to show in full colour, or null. With no `focus`, all dots are faint. */
   paint({ layer, focus, sense }) {
     Object.assign(this, { layer, focus });
     const routes = new Map();
     this.points.forEach((point, index) => {
       const [x, y] = this.at(index, layer);
-      const faint = sense !== null && point.sense !== sense;
+      const faint = sense === null ? focus === null : point.sense !== sense;
       this.circles[index].setAttribute("cx", x);
       this.circles[index].setAttribute("cy", y);
       this.circles[index].classList.toggle("faint", faint);
@@ -104,6 +105,8 @@ export class UseMap {
       routes.set(colourOf(point), (routes.get(colourOf(point)) ?? "") + route);
     });
     replace(this.trails, [...routes].map(([stroke, d]) => svg("path", { stroke, d })));
+    replace(this.selection, focus !== null && [this.journey, this.ring]);
+    if (focus === null) return this.links.setAttribute("d", "");
 
     const [x, y] = this.at(focus, layer);
     const nearest = [...this.side.sentences.indices.row(Math.round(layer), focus)].slice(0, LINKED_NEIGHBOURS);

@@ -3,6 +3,7 @@
 
 import { button } from "../frame/controls.js";
 import { el, replace, shortened, svg, textWidth } from "../frame/dom.js";
+import { lacking } from "./sentence.js";
 
 /** Each unbroken stay of a word in the chart: { word, first, ranks }. */
 function stays({ indices }, focus) {
@@ -36,12 +37,13 @@ export class RankChart {
 
   paint(side, layer, focus) {
     Object.assign(this, { side, layer, focus });
-    const ready = side.words?.indices.shape[2] > 0;
+    const ready = focus !== null && side.words?.indices.shape[2] > 0;
     this.waiting.hidden = ready;
     if (!ready) {
-      this.reason.textContent = side.words
-        ? "This model knows none of the other words."
-        : "The nearest other words appear here once this model has indexed them.";
+      this.reason.textContent = focus === null ? lacking(this.page.data)
+        : side.words ? "This model knows none of the other words."
+          : "The nearest other words appear here once this model has indexed them.";
+      this.node.setAttribute("aria-label", this.reason.textContent);
       return replace(this.node);
     }
     this.measure();
@@ -153,7 +155,7 @@ export class RankChart {
 
   point(event) {
     const { words } = this.side;
-    const { layer, rank } = event && words ? this.cellAt(event) : {};
+    const { layer, rank } = event && words && this.focus !== null ? this.cellAt(event) : {};
     const word = rank >= 0 && rank < words.indices.shape[2] ? words.indices.at(layer, this.focus, rank) : null;
     if (word === null) this.page.tip();
     else {

@@ -4,6 +4,7 @@ import { colour, el, replace } from "../frame/dom.js";
 
 export const textOf = (point) => point.parts.join("");
 export const isTyped = (point) => point.id.startsWith("t");
+export const lacking = ({ word }) => `This sentence has no “${word}”.`;
 export const colourOf = (point) => (isTyped(point) ? "var(--lab-ink)" : colour(point.sense));
 
 /** [before, word, after] */

@@ -5,7 +5,7 @@ import { el, replace } from "../frame/dom.js";
 import { Curves } from "./curves.js";
 import { UseMap } from "./map.js";
 import { RankChart } from "./ranks.js";
-import { around, marked, textOf } from "./sentence.js";
+import { around, lacking, marked, textOf } from "./sentence.js";
 
 const ROW_EMS = 1.62;
 
@@ -55,6 +55,7 @@ export class Side {
 
   listSentences(layer, focus) {
     const { page, side } = this;
+    if (focus === null) return replace(this.list, el("p", { class: "lab-explanation" }, lacking(page.data)));
     const room = Math.max(1, Math.floor(this.list.clientHeight / (ROW_EMS * page.em)));
     const rows = [...side.sentences.indices.row(layer, focus)].slice(0, room).map((index, rank) => {
       const point = page.data.points[index];

@@ -14,10 +14,11 @@ const COLOURED_SENSES = 7;
 export function create(page) {
   let hovered = null; // a point: it is previewed until the pointer leaves
   let sense = null;
-  let pinned = 0;
+  let pinned = 0; // null while the large sentence lacks the word
   let loaded;
   const strip = el("p", { class: "strip" });
   const legend = el("div", { class: "legend" });
+  const invitation = el("p", { class: "lab-panel lab-explanation invitation", hidden: true });
   const layers = new Layers(page, paint);
   const handlers = (index) => ({
     onHover,
@@ -33,11 +34,13 @@ export function create(page) {
   const sides = () => (page.data.lineup ? columns : pair).slice(0, page.data.models.length);
 
   page.controls.append(...inputs(page));
-  page.body.append(strip, both, el("div", { class: "lab-row scrub" },
+  page.body.append(strip, invitation, both, el("div", { class: "lab-row scrub" },
     layers.button, layers.slider,
     segments(page, "projection", "Projection", [["pca", "PCA"], ["umap", "UMAP"]]),
     toggle(page, "centre", "Centre", "Subtract the layer's mean vector before taking cosines"),
     toggle(page, "trails", "Trails", "Show where the points have just been")));
+  // Work may end with no new picture, and the selection that waited for one must then be shown.
+  page.watch(() => loaded && loaded === page.data && selection().index !== pinned && draw());
 
   function onHover(index, event) {
     const point = page.data.points[index];
@@ -51,7 +54,8 @@ export function create(page) {
 
   function showSentence() {
     const sentence = page.data.points[hovered] ?? (selection().stray || page.data.points[pinned]);
-    drawStrip(strip, sentence, (position, word) => follow(sentence, position, word));
+    if (sentence) drawStrip(strip, sentence, (position, word) => follow(sentence, position, word));
+    else replace(strip);
   }
 
   function senseOf(point) {
@@ -59,7 +63,7 @@ export function create(page) {
     return isTyped(point) ? "typed by you" : [name, gloss].filter(Boolean).join(": ");
   }
 
-  /** The selected point, and the selected typed sentence if the word is not in it. */
+  /** The selected point, or else the selected typed sentence if the word is not in it. */
   function selection() {
     const { points, typed } = page.data;
     const { selected } = page.settings;
@@ -68,8 +72,9 @@ export function create(page) {
     if (index < 0) index = points.findIndex(({ id }) => id.startsWith(`${sentence}:`));
     if (index >= 0) return { index };
     const parts = selected.startsWith("t") && typed[selected.slice(1).split(":")[0]];
-    const waiting = page.working || page.failed; // the picture stays as it was
-    return { index: waiting && pinned < points.length ? pinned : 0, stray: parts && { parts } };
+    if (parts) return { index: null, stray: { parts } };
+    if (page.working && loaded === page.data) return { index: pinned }; // until the new picture comes
+    return { index: points.length ? 0 : null };
   }
 
   function follow(sentence, position, word) {
@@ -99,6 +104,7 @@ export function create(page) {
   function advice(stray) {
     const { word, models, points, notices } = page.data;
     if (stray) return [`“${word}” is not in this sentence: click the word that you want to follow.`, { urgent: true }];
+    if (!points.length) return [""];
     if (notices.length) return [notices.join(" "), { urgent: true }];
     if (points.length === 1) return [`This is the only use of “${word}”. Move through the layers to see its nearest other words change.`];
     if (page.data.lineup) return [`word2vec gives “${word}” one dot and one list of neighbours, whatever the sentence. The later models read the context. Click any dot.`];
@@ -108,13 +114,14 @@ export function create(page) {
   }
 
   function paint() {
-    if (loaded !== page.data) return;
+    if (loaded !== page.data || !page.data.points.length) return;
     page.data.models.forEach((model, index) => sides()[index].paint({ layer: layers.shownIn(model), focus: hovered ?? pinned, sense }));
     both.dataset.layer = layers.shown;
   }
 
   function draw() {
-    const { models, credit } = page.data;
+    const { models, credit, points, word } = page.data;
+    const { index, stray } = selection();
     if (loaded !== page.data) {
       // A measured picture replaces the recorded one, or gains its words, under a resting pointer.
       const uses = ({ word, points }) => JSON.stringify([word, points.map(textOf)]);
@@ -122,11 +129,13 @@ export function create(page) {
       loaded = page.data;
       drawLegend();
     }
-    const { index, stray } = selection();
     pinned = index;
     showSentence();
     page.notice(...advice(stray));
-    page.credit(credit);
+    page.credit(points.length ? credit : "");
+    invitation.textContent = `No sentence here has “${word}” yet: type some above, or paste them under Sentences.`;
+    [invitation.hidden, both.hidden] = [points.length > 0, !points.length];
+    if (!points.length) return layers.follow();
     both.dataset.count = page.data.lineup ? "many" : models.length;
     both.style.setProperty("--columns", models.length);
     both.dataset.detail = page.settings.detail;
