@@ -10,15 +10,18 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+import tornado.web
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_server.auth.authorizer import Authorizer
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
+from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from traitlets import Int
 
 from lab import visitors
 
 MOST_PAGES_A_VISITOR = 4
 MOST_KERNEL_BYTES = 2 * 10**9  # its own; weights that are mapped from a file are shared
+_MOST_SECONDS_TO_SEND = 30  # a page that takes longer to make is not waited for
 
 arriving: ContextVar[Path | None] = ContextVar("arriving", default=None)
 """The folder of the visitor whose page is being made. None where the server is not shared."""
@@ -49,8 +52,14 @@ class Kernels(AsyncMappingKernelManager):
         super().__init__(**options)  # type: ignore[no-untyped-call]
         self.owners: dict[str, Path] = {}
         self._unheard: dict[str, asyncio.Task[Any] | None] = {}  # with what is sending its page
+        self._sending: dict[str, asyncio.Task[Any] | None] = {}
 
     async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
+        kernel_id = await self._start_if_room(options)
+        self._sending[kernel_id] = asyncio.current_task()
+        return kernel_id
+
+    async def _start_if_room(self, options: dict[str, Any]) -> str:
         if not (visitor := arriving.get()):
             return await super().start_kernel(**options)
         if self._refusal(visitor):
@@ -73,7 +82,14 @@ class Kernels(AsyncMappingKernelManager):
     def remove_kernel(self, kernel_id: str) -> Any:
         self.owners.pop(kernel_id, None)
         self._unheard.pop(kernel_id, None)
+        self._sending.pop(kernel_id, None)
         return super().remove_kernel(kernel_id)
+
+    async def end(self, kernel_id: str) -> None:
+        """For a page that has gone. A kernel that is ended within its cell prints a traceback."""
+        if sending := self._sending.get(kernel_id):
+            await asyncio.wait([sending], timeout=_MOST_SECONDS_TO_SEND)
+        await self.shutdown_kernel(kernel_id)  # type: ignore[no-untyped-call]
 
     def hold(self, kernel_id: str) -> None:
         """A kernel with no connection is culled some minutes after this, or its last message."""
@@ -120,6 +136,20 @@ class Kernels(AsyncMappingKernelManager):
                 "Please wait: this page opens as soon as one is free."
             )
         return None
+
+
+class Channels(KernelWebsocketHandler):
+    """A page that is closed as it connects ends its kernel too. Jupyter would wait a minute for
+    that kernel to come alive, and then print a traceback."""
+
+    async def pre_get(self) -> None:
+        preparing = asyncio.ensure_future(super().pre_get())  # type: ignore[no-untyped-call]
+        while not (await asyncio.wait([preparing], timeout=0.1))[0]:
+            if self.kernel_id not in self.kernel_manager:
+                preparing.cancel()
+                self.connection.disconnect()
+                raise tornado.web.HTTPError(404)
+        await preparing
 
 
 class OwnKernelsOnly(Authorizer):

@@ -125,3 +125,28 @@ def test_a_dead_kernel_offers_a_reload_that_keeps_the_settings(open_app, page):
         "aria-pressed", "true"
     )
     assert hosts.kernel_of(page) != name
+
+
+JOIN_WHILE_LEAVING = """async (address) => {
+  fetch(address.replace("api/kernels", "voila/api/shutdown"), { method: "POST" });
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  const socket = new WebSocket(address.replace("http", "ws").replace("?", "/channels?"));
+  return new Promise((resolve) => {
+    socket.onopen = socket.onclose = () => resolve("answered");
+    setTimeout(resolve, 20_000, "left waiting");
+  });
+}"""
+
+
+@pytest.mark.slow
+def test_a_page_that_is_closed_as_its_kernel_starts_leaves_no_traceback(page, slow_network, capsys):
+    with hosts.apps_server() as home:
+        address = open_unjoined(page, home)  # Jupyter would wait a minute for it, and then raise
+        assert page.evaluate(JOIN_WHILE_LEAVING, address) == "answered"
+
+        page.goto(hosts.app_address(home, "vectors"), wait_until="commit")
+        process = hosts.kernel_process(hosts.kernel_of(page))  # its cell is still running
+        page.goto("about:blank")
+        process.wait(60)
+    printed = capsys.readouterr().err
+    assert "Traceback" not in printed and "ERROR" not in printed
