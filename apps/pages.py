@@ -151,4 +151,4 @@ class Hold(_KernelAction):
 
 class Shutdown(_KernelAction):
     async def act(self, kernels: Kernels, kernel_id: str) -> None:
-        await kernels.shutdown_kernel(kernel_id)  # type: ignore[no-untyped-call]
+        await kernels.end(kernel_id)

@@ -19,14 +19,13 @@ import tornado.httpserver
 import tornado.ioloop
 import tornado.netutil
 import tornado.web
-from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from traitlets.config import Config
 from voila.app import Voila
 
 from apps import pages
 from apps.catalogue import APPS, FOLDER
 from apps.classroom import classroom, network_addresses
-from apps.kernels import Kernels, OwnKernelsOnly, ThisPython
+from apps.kernels import Channels, Kernels, OwnKernelsOnly, ThisPython
 from apps.ports import LOOPBACK, USUAL_KERNELS, bind
 from lab import visitors
 from lab.errors import LabError, quoted
@@ -63,7 +62,7 @@ class _Server(Voila):  # type: ignore[misc]
         wanted = tuple(base + route for route in _WANTED_ROUTES)
         kept = [each for each in super().init_handlers() if each[0].startswith(wanted)]
         # Voila's own handler never returns from a picture if a proxy has dropped the subprotocol.
-        channels = (r"api/kernels/(?P<kernel_id>[\w-]+)/channels", KernelWebsocketHandler)
+        channels = (r"api/kernels/(?P<kernel_id>[\w-]+)/channels", Channels)
         plotly_folder = str(assets.plotly_file().parent)
         rendering = {
             "template_paths": [str(pages.TEMPLATES), *self.template_paths],
