@@ -1,4 +1,5 @@
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -99,6 +100,31 @@ def test_a_query_and_a_block_open_and_heads_switch_off(open_app, tiny, tmp_path)
 
 
 @pytest.mark.slow
+def test_query_and_switch_off_open_on_the_head_and_words_just_found(open_app, tiny):
+    view = open_app("attention", model=TINY, text=TEXT)
+    view.get_by_label("From").select_option("washed")
+    view.get_by_label("to", exact=True).select_option("chef")
+    view.locator(".ranking button", has_text="1-2").click()
+    assert weights(press(view, "Query")) == pytest.approx(
+        tiny.read(TEXT).attention[0, 1, 3], abs=1e-5
+    )
+    expect(view.locator(".sought .token")).to_have_text("chef")
+
+    expected = Blank(tiny, tiny.align(TEXT), 3).predict(without([(0, 1)]), count=6).guesses
+    guesses = press(view, "Switch off").locator(".after li > span[title]")
+    expect(guesses).to_have_text([token for token, _ in expected])
+    for name in ("Head 2-1", "Heads", "Head 1-1", "Switch off"):  # the user's own switches stay
+        view.get_by_role("button", name=name, exact=True).click()
+    expect(settle(view).locator(".after h2")).to_have_text("With 2 heads off")
+
+
+@pytest.mark.slow
+def test_switch_off_shows_its_last_layer(page, published, tmp_path):
+    view = saved_page(page, tmp_path, published("bert-base-uncased"), tab="off")
+    expect(view.get_by_role("button", name="Head 12-12")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.slow
 def test_a_saved_page_opens_any_head_and_draws_bertviz(page, tiny, tmp_path):
     text = "A <b> chef"
     view = saved_page(page, tmp_path, tiny, text, tab="bertviz")
@@ -107,6 +133,9 @@ def test_a_saved_page_opens_any_head_and_draws_bertviz(page, tiny, tmp_path):
         inside.locator("svg line").first.wait_for(state="attached")
     expect(inside.locator("#left text")).to_have_text(tiny.align(text).labels)
     expect(view.locator(".bertviz canvas")).not_to_have_attribute("width", "1")
+    inside.locator("#layer").select_option("0")
+    page.wait_for_url(re.compile("%22layer%22%3A1"))
+    expect(press(view, "Neuron view").frame_locator("iframe").locator("#layer")).to_have_value("0")
 
     attention = tiny.read(text).attention
     press(press(view, "Heads"), "Head 1-1")

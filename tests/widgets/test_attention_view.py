@@ -44,7 +44,7 @@ def test_512_tokens_send_thumbnails_and_a_head_when_asked(tiny):
     np.testing.assert_allclose(detail(view, "map", 0, 1, 0) / 65535, expected[1, 0], atol=1e-5)
     np.testing.assert_allclose(detail(view, "link", 7, 2), expected[:, :, 7, 2], atol=1e-6)
     with pytest.raises(lab.LabError, match="up to 40 tokens"):
-        detail(view, "bertviz", "head", 0, 0)
+        detail(view, "bertviz", "head")
 
 
 def test_version_1_settings_still_load(tiny):
@@ -73,9 +73,9 @@ def test_a_static_model_is_no_error(tiny, tmp_path):
 @pytest.mark.parametrize("name", ["head", "model", "neuron"])
 def test_bertviz_gets_our_weights_and_labels_and_no_address_to_load(tiny, name):
     texts = "A <cat> sat.", "It slept."
-    page = detail(attention(tiny, *texts), "bertviz", name, 1, 0)
-    start = re.search(r'params = (?=\{"attention")', page).end()
-    given = json.JSONDecoder().raw_decode(page, start)[0]["attention"]
+    page = detail(attention(tiny, *texts), "bertviz", name)
+    start = re.search(r'params = \{"attention": ', page).end()
+    given = json.JSONDecoder().raw_decode(page, start)[0]
     everything = given["all"] if name == "neuron" else given[0]
     trace = tiny.read(*texts)
     assert everything["left_text"] == trace.labels

@@ -20,12 +20,14 @@ MOST_TOKENS = 40  # bertviz sends every weight as text, and draws every one as a
 _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'"
 _REMOTE_SCRIPT = re.compile(r'<script src="[^"]*"></script>')
 _PLACEHOLDER = re.compile(r'"@(\d+)@"')
+_CHOICES = {"layer": "labStart.layer", "heads": "labStart.heads", "head": "labStart.heads[0]"}
 
 
-def bertviz_page(
-    side: Side, view: str, layer: int, head: int, *, progress: Progress = silent
-) -> str:
-    """One HTML document for a sandboxed frame. `view` is "head", "model" or "neuron"."""
+def bertviz_page(side: Side, view: str, *, progress: Progress = silent) -> str:
+    """One HTML document for a sandboxed frame. `view` is "head", "model" or "neuron".
+
+    It opens on the layer and heads of `labStart`, which the front end puts before it.
+    """
     labels = side.text.labels
     if len(labels) > MOST_TOKENS:
         raise TextError(f"bertviz is offered for up to {MOST_TOKENS} tokens: shorten the text.")
@@ -40,16 +42,19 @@ def bertviz_page(
         stand_in = _NeuronStandIn(side, tokens, second, progress)
         texts = "A", "B" if stand_in.is_pair else None
         shown = neuron_view.show(
-            stand_in, stand_in.kind, stand_in, *texts, "light", layer, head, "return"
+            stand_in, stand_in.kind, stand_in, *texts, "light", None, None, "return"
         )
         if not side.is_causal:  # it hides the future in any GPT, even with the mask off
             shown.data = shown.data.replace('"bidirectional": false', '"bidirectional": true')
     else:
         given = [_short(weights)[None] for weights in side.attention], tokens, second
         if view == "head":
-            shown = head_view(*given, layer=layer, heads=[head], html_action="return")
+            shown = head_view(*given, html_action="return")
         else:
             shown = model_view(*given, display_mode="light", html_action="return")
+
+    for unset, chosen in _CHOICES.items():
+        shown.data = shown.data.replace(f'"{unset}": null', f'"{unset}": {chosen}')
 
     def label(found: re.Match[str]) -> str:
         return json.dumps(labels[int(found[1])]).replace("<", "\\u003c")

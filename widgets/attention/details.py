@@ -35,7 +35,7 @@ class Details:
             "off": self._off,
             "each": lambda token: self._blank(token).each_head_off(self._progress),
             "mixing": self._mixing,
-            "bertviz": lambda *choices: bertviz_page(self._side, *choices, progress=self._progress),
+            "bertviz": lambda view: bertviz_page(self._side, view, progress=self._progress),
         }
         self._progress("Preparing the details", None)
         return answers[name](*arguments)

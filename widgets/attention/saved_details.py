@@ -44,7 +44,7 @@ def questions(settings: AttentionSettings, data: Data) -> list[Question]:
         asked += [("off", blank, *settings.off), ("mixing", blank, settings.window)]
     if settings.tab == "bertviz" and tokens <= data["bertvizTokens"]:
         views = ["head", "model", "neuron"] if "internals" in offers else ["head", "model"]
-        asked += [("bertviz", view, layer, head) for view in views]
+        asked += [("bertviz", view) for view in views]
     return asked
 
 

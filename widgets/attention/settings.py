@@ -43,3 +43,4 @@ class AttentionSettings(Settings):
     window: int = setting(3, local=True, low=1, high=11)
     relation: str = setting("det", local=True)
     bertviz: Literal["head", "model", "neuron"] = setting("head", local=True)
+    further_heads: tuple[int, ...] = setting((), local=True, low=1)  # in bertviz's head view

@@ -12,6 +12,7 @@ const HOW = {
 
 export function bertvizTab(page, details) {
   let side, shown;
+  let inside; // the choices that the frame shows
   const frame = el("iframe", { class: "lab-fill lab-unsaved", sandbox: "allow-scripts", title: "BertViz" });
   const copy = el("canvas", { width: 1, height: 1 }); // lies under the frame, and is what Save sees
   const root = el("div", { class: "column" },
@@ -21,10 +22,37 @@ export function bertvizTab(page, details) {
       el("small", {}, "BertViz counts layers and heads from 0, so its numbers are one less than ours.")),
     el("div", { class: "lab-content bertviz" }, copy, frame));
 
-  async function keepCopy({ source, data }) {
-    if (source !== frame.contentWindow || typeof data?.drawing !== "string") return;
+  /** { layer, heads, sentences }, counted from 0. The selected head comes first. */
+  function choices() {
+    const { layer, column } = side.headPlace();
+    const further = page.settings.further_heads.map((head) => head - 1).filter((head) => head < side.heads && head !== column);
+    return { layer, heads: [column, ...further], sentences: page.settings.sentences };
+  }
+
+  function adopt({ layer, heads, sentences }) {
+    const before = choices();
+    const [selected] = before.heads;
+    const column = heads.includes(selected) ? selected : heads[0];
+    const further = heads.filter((head) => head !== column);
+    const isHeadView = page.settings.bertviz === "head"; // the others have no further heads
+    const kept = isHeadView ? further.map((head) => head + 1) : page.settings.further_heads;
+    const changes = { further_heads: kept, sentences };
+    if (layer === before.layer && column === selected) page.set(changes);
+    else side.choose({ layer, column }, "", changes);
+    inside = JSON.stringify(choices()); // so the frame is not loaded again
+  }
+
+  function hear({ source, data }) {
+    if (source !== frame.contentWindow) return;
+    if (data.drawing) keepCopy(data.drawing);
+    if (data.choices) adopt(data.choices);
+    if (data.key) frame.dispatchEvent(new KeyboardEvent("keydown", { key: data.key, bubbles: true }));
+  }
+  addEventListener("message", hear);
+
+  async function keepCopy(drawing) {
     const image = new Image();
-    image.src = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(data.drawing)}`;
+    image.src = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(drawing)}`;
     await image.decode();
     const { clientWidth, clientHeight } = frame;
     const scale = Math.min(1, clientHeight / image.height, clientWidth / image.width);
@@ -32,22 +60,22 @@ export function bertvizTab(page, details) {
     copy.style.width = `${scale * image.width}px`;
     copy.getContext("2d").drawImage(image, 0, 0, copy.width, copy.height);
   }
-  addEventListener("message", keepCopy);
 
   function draw(sides) {
     [side] = sides;
     const { bertviz } = page.settings;
-    const { layer, column } = side.headPlace();
     const most = page.data.bertvizTokens;
     const refusal = side.tokens.length > most
       ? `BertViz draws every weight as a shape, so it is offered for up to ${most} tokens `
         + `and this text has ${side.tokens.length}: shorten it.`
       : bertviz === "neuron" && !side.offers("internals")
         && `${side.model.label} does not show its queries and keys: choose BERT or GPT-2.`;
-    const found = refusal ? { problem: refusal } : details.get(["bertviz", bertviz, layer, column]);
+    const found = refusal ? { problem: refusal } : details.get(["bertviz", bertviz]);
     if (!found.value) return found;
-    if (shown !== found.value) {
-      frame.srcdoc = shown = found.value;
+    if (shown !== found.value || inside !== JSON.stringify(choices())) {
+      [shown, inside] = [found.value, JSON.stringify(choices())];
+      const start = JSON.stringify({ ...choices(), keys: page.tour?.view.keys });
+      frame.srcdoc = shown.replace("<script>", () => `<script>const labStart = ${start};</script><script>`);
       if (frame.isConnected) page.until(new Promise((resolve) => { frame.onload = resolve; setTimeout(resolve, 10_000); }));
     }
     page.notice(HOW[bertviz]);
@@ -55,5 +83,5 @@ export function bertvizTab(page, details) {
   }
 
   const table = () => [MAP_HEADER, ...mapRows(side, side.headPlace(), side.map(side.headPlace()).value)];
-  return { root, draw, table, options: ["mask"], close: () => removeEventListener("message", keepCopy) };
+  return { root, draw, table, options: ["mask"], close: () => removeEventListener("message", hear) };
 }

@@ -2,6 +2,7 @@
 
 import { explanation, panel } from "../frame/controls.js";
 import { el, percent, replace } from "../frame/dom.js";
+import { withToken } from "./carried.js";
 import { painter, typicalSize, vectorStrip } from "./paint.js";
 import { drawTokens, guessList, headMenus, quoted } from "./parts.js";
 
@@ -44,7 +45,7 @@ export function blockTab(page, details) {
   function draw([side]) {
     const { layer } = menus.show(side);
     const token = side.tokens[page.settings.query] ? page.settings.query : lastWord(side);
-    drawTokens(tokens, side, token, (query) => page.set({ query }));
+    drawTokens(tokens, side, token, (query) => page.set(withToken(page, query)));
     const found = details.get(["block", layer, token]);
     if (!found.value) return found;
     ({ steps } = found.value);

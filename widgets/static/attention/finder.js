@@ -4,6 +4,7 @@ import { button, choice, explanation, panel } from "../frame/controls.js";
 import { el, percent } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
 import { range } from "../frame/numbers.js";
+import { withLink } from "./carried.js";
 import { bar, menu } from "./parts.js";
 import { FULL } from "./side.js";
 
@@ -19,8 +20,8 @@ const NOTHING_TO_SCORE = {
 export class Finder {
   constructor(page, details, { onHover }) {
     Object.assign(this, { page, details, onHover });
-    const pick = (name) => (index) => page.set({ ...this.linkSettings(), [name]: this.side.units[index].start });
-    this.ends = [menu("From", pick("source")), menu("to", pick("target"))];
+    const pick = (end) => (index) => page.set(this.linkSettings(this.link.with(end, this.side.units[index])));
+    this.ends = [menu("From", pick(0)), menu("to", pick(1))];
     this.endsRow = el("div", { class: "lab-row ends" }, this.ends.map(({ root }) => root));
     this.list = el("div", { class: "lab-fill scroller ranking" });
     const { root, content } = panel("finder-panel");
@@ -29,7 +30,7 @@ export class Finder {
     this.root = root;
   }
 
-  linkSettings() { return { source: this.link[0].start, target: this.link[1].start }; }
+  linkSettings([from, to]) { return withLink(this.page, from.start, to.start); }
 
   scores(side, suggested) {
     const { habit, source, target } = this.page.settings;
@@ -56,7 +57,7 @@ export class Finder {
     heads.sort((a, b) => b.score - a.score);
     const entry = (head) => button(
       [el("span", {}, `${head.layer + 1}-${head.column + 1}`), bar(head.score), el("b", {}, percent(head.score))],
-      () => side.choose(head),
+      () => side.choose(head, "", this.page.settings.habit === "link" && this.linkSettings(this.link)),
       {
         "aria-pressed": String(head.layer === selected.layer && head.column === selected.column),
         "data-key": `${head.layer}-${head.column}`,

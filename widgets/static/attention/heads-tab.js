@@ -2,6 +2,7 @@
 
 import { panel, toggle } from "../frame/controls.js";
 import { el, percent } from "../frame/dom.js";
+import { withLink, withToken } from "./carried.js";
 import { Finder } from "./finder.js";
 import { Grid } from "./grid.js";
 import { quoted } from "./parts.js";
@@ -41,8 +42,8 @@ export function headsTab(page, details) {
   const grid = new Grid(page, all.content, { summaries: true, onPick: (place) => side.choose(place), onHover: preview });
   const finder = new Finder(page, details, { onHover: preview });
   const pictures = new Pictures(page, {
-    onQuery: (unit) => page.set({ query: unit === side.unitAt(page.settings.query) ? -1 : unit.start }),
-    onCell: (query, key) => page.set({ habit: "link", source: query.start, target: key.start }),
+    onQuery: (unit) => page.set(withToken(page, unit === side.unitAt(page.settings.query) ? -1 : unit.start)),
+    onCell: (query, key) => page.set(withLink(page, query.start, key.start)),
   });
   pictures.heatPanel.aside.after(toggle(page, "large", "Large"));
   const root = el("div", { class: "heads-tab" }, all.root, pictures.arcsPanel.root, pictures.heatPanel.root, finder.root);

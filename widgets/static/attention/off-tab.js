@@ -3,10 +3,10 @@
 import { button, explanation, needsModel, panel } from "../frame/controls.js";
 import { el, percent, replace } from "../frame/dom.js";
 import { range } from "../frame/numbers.js";
+import { idOf } from "./carried.js";
 import { Grid } from "./grid.js";
 import { chance, drawTokens, guessList, quoted, share, signed } from "./parts.js";
 
-const idOf = ({ layer, column }) => `${layer + 1}-${column + 1}`;
 const STRONGEST = 20;
 
 export const chosenBlank = (page) => (page.data.blanks.includes(page.settings.blank) ? page.settings.blank : -1);
@@ -89,14 +89,14 @@ export function offTab(page, details) {
     effects = (measuring ? details.get(each) : details.peek(each)).value;
     drawTokens(tokens, side, token, (blank) => page.set({ blank }), (at) => page.live && page.data.blanks.includes(at));
     const [guess, probability] = intact.guesses[0];
-    drawGrid(off, probability);
     const some = Math.min(STRONGEST, Math.floor((side.layers * side.heads) / 2));
     [measure.hidden, worst.hidden] = [Boolean(effects), !effects];
     [worst.textContent, random.textContent] = [`Off: the ${some} most needed`, `Off: ${some} at random`];
     heads.title.textContent = "Click a head, or a layer's number";
     heads.aside.textContent = effects ? `change in ${quoted(guess)} without it, in points` : "";
+    drawGrid(off, probability); // last, as it takes the room that is left
 
-    const offCount = `${off.size} ${off.size === 1 ? "head" : "heads"} off`;
+    const offCount = off.size === 1 ? `head ${[...off]} off` : `${off.size} heads off`;
     after.title.textContent = off.size ? `With ${offCount}` : "With heads off";
     for (const [box, prediction] of [[before, intact], [after, changed]]) {
       box.aside.textContent = prediction && answer ? `${quoted(answer)}: rank ${prediction.rank.toLocaleString("en")}` : "";

@@ -3,6 +3,7 @@
 import { panel } from "../frame/controls.js";
 import { el, percent, replace } from "../frame/dom.js";
 import { range } from "../frame/numbers.js";
+import { withToken } from "./carried.js";
 import { painter, typicalSize, vectorStrip } from "./paint.js";
 import { bar, drawTokens, headMenus, quoted, share } from "./parts.js";
 
@@ -33,7 +34,7 @@ export function queryTab(page, details) {
     if (!found.value) return found;
     const { queries, keys, values, scaled, weights, mixed } = found.value;
     const query = side.tokens[page.settings.query] ? page.settings.query : tellingQuery(side, weights);
-    drawTokens(tokens, side, query, (token) => page.set({ query: token }));
+    drawTokens(tokens, side, query, (token) => page.set(withToken(page, token)));
 
     const width = keys.shape[1];
     rows = side.tokens.map((label, key) => ({
@@ -41,6 +42,7 @@ export function queryTab(page, details) {
       masked: side.causal && key > query, weight: weights.at(query, key),
     }));
     const best = rows.reduce((a, b) => (b.weight > a.weight ? b : a));
+    const sought = page.settings.source === query && rows[page.settings.target]; // by the finder
     const paint = painter(page);
     const [keyScale, valueScale] = [keys, values].map((each) => typicalSize(each.values));
     // A softmax sees only differences, so the bars start at the lowest product, whatever its sign.
@@ -48,7 +50,7 @@ export function queryTab(page, details) {
     const heading = (step, title, note) => el("div", { class: "heading" },
       el("b", {}, step && el("i", {}, step), title), note);
     const line = ({ label, key, product, masked, weight, ...row }) => el("div",
-      { class: `line${key === best.key ? " best" : ""}${masked ? " hidden" : ""}` },
+      { class: `line${key === best.key ? " best" : ""}${key === sought?.key ? " sought" : ""}${masked ? " hidden" : ""}` },
       el("span", { class: "token", title: label }, label),
       vectorStrip(paint, keys.row(key), keyScale),
       el("span", { class: "measure" }, bar((product - lowest) / (highest - lowest || 1)), number(product, 1)),
@@ -81,8 +83,9 @@ export function queryTab(page, details) {
     const later = rows.filter(({ masked }) => masked).length;
     const mask = later
       ? `The mask sets ${later} later ${later > 1 ? "scores" : "score"} to −∞, and so to weight 0.` : "";
+    const beside = sought && sought !== best ? `, and ${share(sought.weight)} of that of ${quoted(sought.label)}` : "";
     page.notice(`The query of ${quoted(side.tokens[query])} best matches the key of ${quoted(best.label)}, `
-      + `so it takes ${percent(best.weight)} of that value. ${mask || (side.causal || !page.live ? "" : "Now try the causal mask.")}`);
+      + `so it takes ${percent(best.weight)} of that value${beside}. ${mask || (side.causal || !page.live ? "" : "Now try the causal mask.")}`);
   }
 
   const table = () => [

@@ -1,6 +1,8 @@
 // One text in one model: its units, its maps, and which of them the settings select.
 // A map's "column" is a head counted from 0; the layer's mean and the rollout follow the heads.
 
+import { withHeadOff } from "./carried.js";
+
 export const FULL = 65535; // a weight of 1, as it is sent
 
 export class Side {
@@ -30,9 +32,11 @@ export class Side {
     return { layer, column: Math.min(column, this.heads - 1) };
   }
 
-  choose({ layer, column }, prefix = "") {
+  /** `also` holds further settings to change. */
+  choose({ layer, column }, prefix = "", also = {}) {
     const head = column < this.heads ? column + 1 : this.heads - column;
-    this.page.set({ [`${prefix}layer`]: layer + 1, [`${prefix}head`]: head });
+    const following = !prefix && { ...withHeadOff(this, { layer, column }), further_heads: [] };
+    this.page.set({ [`${prefix}layer`]: layer + 1, [`${prefix}head`]: head, ...following, ...also });
   }
 
   nameOf({ layer, column }) {

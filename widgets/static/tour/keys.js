@@ -3,8 +3,11 @@
 const ALWAYS = { PageDown: "next", PageUp: "back", F5: "present" }; // a clicker's, wherever the focus is
 const OUTSIDE_CONTROLS = {
   ArrowRight: "next", ArrowDown: "next", ArrowLeft: "back", ArrowUp: "back", " ": "next",
-  Home: "first", End: "last", f: "fullScreen", b: "blank", ".": "blank",
+  Home: "first", End: "last", f: "fullScreen", F: "fullScreen", b: "blank", B: "blank", ".": "blank",
 };
+
+/** For a frame within a stop, which must pass them on. */
+export const TOUR_KEYS = { always: [...Object.keys(ALWAYS), "Escape"], outsideControls: Object.keys(OUTSIDE_CONTROLS) };
 
 /** `actions` holds a function for each of the names above. */
 export function onKey(event, actions) {

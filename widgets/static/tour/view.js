@@ -3,7 +3,7 @@
 import { button } from "../frame/controls.js";
 import { clamp, el, replace } from "../frame/dom.js";
 import { download } from "../frame/save.js";
-import { onKey } from "./keys.js";
+import { onKey, TOUR_KEYS } from "./keys.js";
 import { Stage } from "./stage.js";
 
 const KEYS = "→ or a clicker: next · ←: back · F: full screen · B: blank · Home: this page";
@@ -73,6 +73,7 @@ export function create(page) {
   }
 
   return {
+    keys: TOUR_KEYS,
     draw() {
       const [number, count] = [at(), stops().length];
       root.classList.toggle("tour-at-cover", !number);
