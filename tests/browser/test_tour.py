@@ -1,5 +1,6 @@
 import shutil
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
@@ -58,7 +59,7 @@ def test_giving_a_tour_adding_to_it_and_taking_it_home(page, home, own_tours, tm
     first.get_by_text("Save", exact=True).click()
     first.get_by_role("button", name="Add this to my tour").click()
     first.get_by_label("Caption").fill("Again, f b .")
-    expect(first.get_by_label("Tour", exact=True)).to_have_value("fans")
+    expect(first.get_by_label("Tour", exact=True)).to_have_value("Fans & <b>layers</b>")
     page.keyboard.press("Enter")
     expect(first.get_by_role("dialog")).to_contain_text("This is now stop 4")
     stops = read_tour(own_tours / "fans.toml").stops
@@ -79,6 +80,42 @@ def test_giving_a_tour_adding_to_it_and_taking_it_home(page, home, own_tours, tm
     expect(last.get_by_label("Your sentence")).to_be_disabled()
     expect(last.locator(".curves .scatterlayer .trace")).to_have_count(2)
     expect(step(page, "PageUp", 2)).to_contain_text("GLUE")
+
+
+@pytest.mark.slow
+def test_bertviz_passes_the_clickers_keys_on_and_its_choices_into_a_stop(page, home, own_tours):
+    table = '[[stop]]\nview = "attention"\nmodel = "bert-mini"\ntab = "bertviz"\npair = "It was late."\n'
+    (own_tours / "viz.toml").write_text(f'format = 1\n{table}[[stop]]\nview = "evidence"\n')
+    page.goto(hosts.app_address(home, "tours/viz"))
+    hosts.settle(stop(page, 1))
+    first = step(page, "PageDown", 1)
+    inside = first.frame_locator("iframe")
+    inside.locator("#layer").select_option("2")
+    inside.locator("#filter").select_option(label="Sentence B -> Sentence A")
+    inside.locator("svg > g:last-child > rect").nth(1).click()
+
+    tour = page.locator(".lab-tour")
+    page.keyboard.press("B")
+    expect(tour).to_contain_class("tour-blank")
+    page.keyboard.press("b")
+    expect(tour).not_to_contain_class("tour-blank")
+    page.keyboard.press("F")
+    page.wait_for_function("document.fullscreenElement")
+    inside.locator("#layer").focus()
+    step(page, "PageDown", 2)
+    step(page, "PageUp", 1)
+
+    first.get_by_text("Save", exact=True).click()
+    first.get_by_role("button", name="Add this to my tour").click()
+    first.get_by_label("Tour", exact=True).fill("Week 3: BERT")
+    page.keyboard.press("Enter")
+    page.goto(urljoin(home, first.get_by_role("link", name="Open the tour").get_attribute("href")))
+    expect(page.locator(".lab-tour > header h1")).to_have_text("Week 3: BERT")
+    hosts.settle(stop(page, 1))
+    inside = step(page, "PageDown", 1).frame_locator("iframe")
+    expect(inside.locator("#layer")).to_have_value("2")
+    expect(inside.locator("#left text").first).to_have_text("It")
+    expect(inside.locator(".headAttention:has(line:not([stroke-opacity='0']))")).to_have_count(2)
 
 
 def test_a_mistake_is_shown_with_its_line(page, home, own_tours):

@@ -74,7 +74,10 @@ def test_typed_and_pasted_sentences_give_the_same_picture(polysemy, pasted):
 
 def test_self_similarity_counts_a_sentence_that_is_placed_on_the_gallerys_map(polysemy):
     view = polysemy("bank", sentence="Planes bank as they turn.")
-    typed, pasted = view.data["models"][0], polysemy("bank", sentences=texts(view)).data["models"][0]
+    typed, pasted = (
+        view.data["models"][0],
+        polysemy("bank", sentences=texts(view)).data["models"][0],
+    )
     assert typed["fixed"] == 24
     np.testing.assert_allclose(typed["selfSimilarity"], pasted["selfSimilarity"], atol=1e-5)
 

@@ -109,23 +109,50 @@ def test_adding_keeps_the_users_own_edits_and_stops_at_their_mistakes():
     view = widgets.Evidence(tab="costs", runner=InlineRunner())
     library.own_folder().mkdir()
     file = Path(shutil.copy(STORED, library.own_folder() / "mine.toml"))
-    assert add_to_tour(view, {"tour": "mine", "caption": "Dear"})["stop"] == 4
-    assert file.read_text().startswith(STORED.read_text()) and own_tours() == ["mine"]
+    title = read_tour(file).title
+    assert add_to_tour(view, {"tour": title, "caption": "Dear"})["stop"] == 4
+    assert file.read_text().startswith(STORED.read_text()) and own_tours() == [title]
     assert read_tour(file).stops[-1] == Stop("evidence", "Dear", {"tab": "costs"})
 
     file.write_text(edited := file.read_text().replace("layer = 2", "layer = two"))
     with pytest.raises(TourError, match="line 21"):
         add_to_tour(view, {"tour": "mine", "caption": ""})
     assert file.read_text() == edited
-    with pytest.raises(TourError, match="name has up to 60"):
-        add_to_tour(view, {"tour": "../mine", "caption": ""})
+    with pytest.raises(TourError, match="name is empty"):
+        add_to_tour(view, {"tour": " ", "caption": ""})
 
 
-def test_adding_to_a_shipped_tour_copies_it():
+def test_any_name_is_a_title_with_a_file_of_its_own():
+    names = {
+        "Week 3: BERT": "Week 3 BERT",
+        "Week 3, BERT?": "Week 3 BERT 2",
+        "../mine": "mine",
+        "Con": "Con 2",
+        "😀\x1b": "tour",
+    }
+    for stops in (1, 2):
+        for name, stem in names.items():
+            file = library.own_folder() / f"{stem}.toml"
+            assert library.add_stop(name, Stop("evidence", "", {})) == (file, stops)
+            assert read_tour(file).title == name and library.find_tour(name) == file
+    assert sorted(own_tours()) == sorted(names)
+
+
+def test_tours_with_one_title_are_told_apart_by_their_files():
+    library.own_folder().mkdir()
+    for stem in ("one", "two"):
+        shutil.copy(STORED, library.own_folder() / f"{stem}.toml")
+    assert sorted(own_tours()) == ["one", "two"]
+    with pytest.raises(TourError, match="give one of one, two"):
+        library.add_stop(read_tour(STORED).title, Stop("evidence", "", {}))
+
+
+@pytest.mark.parametrize("name", ["representations", "pretrained  Language representations "])
+def test_adding_to_a_shipped_tour_copies_it(name):
     shipped = read_tour(library.find_tour("representations"))
-    file, count = library.add_stop("representations", Stop("evidence", "", {}))
+    file, count = library.add_stop(name, Stop("evidence", "", {}))
     assert file == library.find_tour("representations") and file.parent == library.own_folder()
-    assert count == len(shipped.stops) + 1
+    assert count == len(shipped.stops) + 1 and len(library.tours()) == 2
 
 
 def test_data_that_is_only_in_memory_is_refused():

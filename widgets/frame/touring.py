@@ -1,5 +1,6 @@
 """The Python side of “Add this to my tour”. Its imports wait, as most pages never use it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,11 +9,16 @@ from widgets.frame import visiting
 
 
 def own_tours(*_: object) -> list[str]:
-    """The one that was changed last comes first."""
-    from widgets.tour.library import own_folder, tours_in
+    """By their titles, as on the home page, where those tell them apart. The latest is first."""
+    from widgets.tour.library import own_folder, title_of, tours
 
-    files = tours_in(own_folder())
-    return sorted(files, key=lambda name: -files[name].stat().st_mtime)
+    titles = {file: title_of(file) for file in tours().values()}
+    uses = Counter(
+        name for each in titles for name in {titles[each].casefold(), each.stem.casefold()}
+    )
+    own = [file for file in titles if file.parent == own_folder()]
+    own.sort(key=lambda file: -file.stat().st_mtime)
+    return [titles[file] if uses[titles[file].casefold()] == 1 else file.stem for file in own]
 
 
 def add_to_tour(view: Any, question: Mapping[str, str]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ export async function addToTour(page) {
   if (!page.drawn) return page.complain("There is no picture to add yet.");
   const names = el("datalist", { id: `lab-tours-${Math.random().toString(36).slice(2)}` });
   const caption = el("input", { type: "text", maxlength: 200, placeholder: page.spec.question, autofocus: true });
-  const tour = el("input", { type: "text", maxlength: 60, list: names.id, required: true, placeholder: "A new name starts a new tour" });
+  const tour = el("input", { type: "text", maxlength: 80, list: names.id, required: true, placeholder: "A new name starts a new tour" });
   const outcome = el("p", { role: "status" });
   const add = el("button", { class: "lab-primary" }, "Add");
   const fields = [labelled("Caption", caption), labelled("Tour", tour)];
