@@ -1,4 +1,5 @@
 import csv
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -107,6 +108,30 @@ def test_a_typed_text_goes_to_the_screens_that_have_none_of_their_own(open_app):
     press(view, "Next sentence")
     expect(view.get_by_label("Sentence A")).to_have_value(TEXT)
     expect(view.get_by_label("Sentence B")).to_have_value("")
+
+
+@pytest.mark.slow
+def test_no_typed_text_is_replaced_from_another_screen(open_app, page):
+    view = open_app("masking", **SMALL)
+    typed = [
+        ("Masking", "Text", "We sang."),
+        ("Input", "Sentence A", "It rained."),
+        ("Input", "Sentence B", "We ran."),
+        ("Next sentence", "Sentence A", "She knocked."),
+        ("Next sentence", "Sentence B", "He opened."),
+        ("Blanks", "Text", "They left."),
+    ]
+    for screen, label, text in typed:
+        press(view, screen)
+        type_in(view, label, text)
+    page.wait_for_url(re.compile("They"))
+    page.reload()
+    for screen, label, text in [*typed, ("Seeing itself", "Text", "They left.")]:
+        press(settle(view), screen)
+        expect(view.get_by_label(label, exact=True)).to_have_value(text)
+    press(view, "Next sentence")
+    press(view, "Swap")
+    expect(view.locator(".others .yours td[title]")).to_have_text(["He opened.", "She knocked."])
 
 
 @pytest.mark.slow

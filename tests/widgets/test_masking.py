@@ -163,3 +163,16 @@ def test_the_opening_is_recorded_and_needs_no_torch(tiny):
     assert set(data["fates"]) == {"untouched", "mask", "random", "kept"}
     code = "import sys, widgets; widgets.Masking(); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_next_sentence_reads_inputs_pair_until_it_has_its_own(tiny):
+    def shown():
+        return [view.data["rows"][0][name] for name in ("first", "second")]
+
+    view = Masking(tiny, compare=tiny, runner=InlineRunner())
+    view.update(version=1, tab="next", first="It rained.", second="We ran.")
+    assert shown() == ["It rained.", "We ran."]
+    view.update(next_pair=["She knocked.", "He opened."])
+    assert shown() == ["She knocked.", "He opened."]
+    view.update(tab="input")
+    assert "rained" in view.data["words"]

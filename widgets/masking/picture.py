@@ -29,7 +29,9 @@ class Painter:
         self._shown: MaskingSettings | None = None
 
     def pictures(self, settings: MaskingSettings, progress: Progress) -> Iterator[Data]:
-        bench = Bench(settings, self._shelf, progress, self._memory)
+        first, second = settings.pair
+        shown = replace(settings, first=first, second=second)
+        bench = Bench(shown, self._shelf, progress, self._memory)
         try:
             screen = _SCREENS[settings.tab](bench)
         except TextError as error:

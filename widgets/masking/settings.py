@@ -8,6 +8,7 @@ from widgets.frame.shelf import BERT, GPT_2
 
 Tab = Literal["input", "vocabulary", "draw", "strategies", "blanks", "itself", "next"]
 Strategy = Literal["token", "word", "span", "pmi"]
+TextName = Literal["first", "second", "sample", "passage", "sentence", "phrase"]
 
 ANY_WORD = -1  # among the blanks: let the view choose one
 MOST_MERGES = 1000
@@ -27,11 +28,15 @@ class MaskingSettings(Settings):
     model: str = setting(BERT)
     compare: str = setting(GPT_2)  # the left-to-right model, loaded for "input" and "blanks"
     corpus: str = setting("demo-corpus")  # for the vocabularies and for PMI
+    # The texts that are copies of one typed on another screen. The next one replaces only these.
+    borrowed: tuple[TextName, ...] = setting((), local=True, most=6, called="borrowed text")
 
     # "input" and "next"
     first: str = setting("The kittens nibbled strawberries.", longest=_LONGEST, called="text")
     second: str = setting("They loved them.", longest=_LONGEST, called="second text")
     token: int = setting(7, local=True, low=0)
+
+    next_pair: tuple[str, ...] = setting((), longest=_LONGEST, most=2, called="text")  # if typed
 
     # "vocabulary"
     sample: str = setting(
@@ -63,3 +68,9 @@ class MaskingSettings(Settings):
     phrase: str = setting("The cat ate my fish.", longest=_LONGEST, called="text")
     answer: int = setting(3, local=True, low=1)
     depth: int = setting(2, local=True, low=1, high=MOST_LAYERS_DRAWN)
+
+    @property
+    def pair(self) -> list[str]:
+        """Sentences A and B of the open screen. Next sentence has Input's until it has its own."""
+        own = self.next_pair if self.tab == "next" else ()
+        return [*own, *(self.first, self.second)[len(own) :]]

@@ -5,16 +5,23 @@ const BEHIND_LOSSES = ["model", "passage", "rate", "mask_share", "random_share",
 const TEXTS = ["first", "sample", "passage", "sentence", "phrase"];
 const rest = (share) => Number((1 - share).toFixed(6));
 
-/** A typed text goes to every screen that shows its example, or the text that was just replaced. */
-function carried(changes, page) {
-  const [name, ...others] = Object.keys(changes);
+/** A typed text goes to the other screens that show their example, or a text typed elsewhere. */
+function carried(page, text, from) {
   const { settings, spec: { opening } } = page;
-  if (others.length || !TEXTS.includes(name) || changes[name] === settings[name]) return {};
-  const text = changes[name];
-  const following = TEXTS.filter((each) => (
-    each !== name && [opening[each], settings[name]].includes(settings[each]) && !page.overLimit({ [each]: text })));
-  const losesItsA = following.includes("first") && settings.second === opening.second;
-  return { ...Object.fromEntries(following.map((each) => [each, text])), ...(losesItsA && { second: "" }) };
+  const follows = (name) => name !== from && (settings[name] === opening[name] || settings.borrowed.includes(name));
+  const copies = Object.fromEntries(TEXTS.filter((name) => follows(name) && !page.overLimit({ [name]: text })).map((name) => [name, text]));
+  if ("first" in copies && follows("second")) copies.second = "";
+  const borrowed = new Set([...settings.borrowed, ...Object.keys(copies)]);
+  borrowed.delete(from);
+  return { ...copies, borrowed: [...borrowed] };
+}
+
+function withCarried(page, asked) {
+  const [name] = Object.keys(asked);
+  const { settings } = page;
+  if (asked[name] === settings[name]) return asked;
+  if (name === "second") return { ...asked, borrowed: settings.borrowed.filter((each) => each !== name) };
+  return TEXTS.includes(name) ? { ...carried(page, asked[name], name), ...asked } : asked;
 }
 
 function consequences(changes, settings) {
@@ -27,16 +34,35 @@ function consequences(changes, settings) {
   };
 }
 
-/** The page, with a `set` that also makes the changes that follow. */
-export function linked(page) {
-  const set = (asked, options) => {
-    const changes = { ...carried(asked, page), ...asked };
-    return page.set({ ...consequences(changes, page.settings), ...changes }, options);
-  };
+/** The page, with the members of `own` in place of its own. */
+function altered(page, own) {
   return new Proxy(page, {
     get(target, name) {
-      const value = name === "set" ? set : target[name];
+      const value = Object.hasOwn(own, name) ? own[name] : target[name];
       return typeof value === "function" ? value.bind(target) : value;
     },
   });
+}
+
+/** The page, with a `set` that also makes the changes that follow. */
+export function linked(page) {
+  const set = (asked, options) => {
+    const changes = withCarried(page, asked);
+    return page.set({ ...consequences(changes, page.settings), ...changes }, options);
+  };
+  return altered(page, { set });
+}
+
+/** A linked page as Next sentence sees it: `first` and `second` are Input's only until either is typed here. */
+export function withOwnPair(page) {
+  const pair = () => {
+    const [first = page.settings.first, second = page.settings.second] = page.settings.next_pair;
+    return { first, second };
+  };
+  const set = (asked) => {
+    const { first, second } = { ...pair(), ...asked };
+    const isNewA = first !== pair().first && !("second" in asked); // and so no swap
+    return page.set({ next_pair: [first, second], ...(isNewA && carried(page, first)) });
+  };
+  return altered(page, { set, get settings() { return { ...page.settings, ...pair() }; } });
 }

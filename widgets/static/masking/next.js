@@ -2,11 +2,13 @@
 
 import { button, needsModel, panel, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
+import { withOwnPair } from "./linked.js";
 import { bar, chance, plural, scrollPanel, signed } from "./parts.js";
 
 const KINDS = { yours: "your pair", swapped: "B, then A", repeated: "A twice", random: "a random B" };
 
-export function nextScreen(page) {
+export function nextScreen(shared) {
+  const page = withOwnPair(shared);
   const pair = scrollPanel("pair", "One input, two segments");
   const answer = panel("answer", "Read from the top state of the first token");
   const others = scrollPanel("others", "The same question for other pairs");
