@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 import lab
 from tests.hosts import saved, settle
+from widgets.schedules.settings import Schedule
 
 
 def test_draw_train_pin_and_scrub_in_a_saved_page(open_app, page, tmp_path):
@@ -24,3 +25,25 @@ def test_draw_train_pin_and_scrub_in_a_saved_page(open_app, page, tmp_path):
     settle(view).get_by_label("Step", exact=True).press("Home")
     expect(view.locator(".lab-notice")).to_contain_text("After 0 steps")
     expect(view.get_by_label("Peak", exact=True)).to_be_disabled()
+
+
+@pytest.mark.slow
+def test_a_preset_keeps_the_users_pins_and_replaces_the_last_presets(open_app):
+    view = open_app("schedules", steps=3, lm=False, pinned=[])
+    menu, names = view.get_by_label("Preset"), view.locator(".legend .key > span")
+    view.get_by_role("button", name="Pin", exact=True).click()
+    mine = settle(view).locator(".legend .key > span").text_content()
+    for preset, beside in [("No warm-up", "With warm-up"), ("Rate too high", "BERT's recipe")]:
+        menu.select_option(preset)
+        expect(names).to_have_text([mine, beside, preset], timeout=60_000)
+        expect(menu).to_have_value(preset)
+
+
+@pytest.mark.slow
+def test_a_preset_with_no_room_for_its_pins_changes_nothing(open_app):
+    pins = [Schedule(steps=1, lm=False, seed=seed).as_pin() for seed in range(3)]
+    view = open_app("schedules", trained=False, pinned=pins)
+    view.get_by_label("Preset").select_option("Ablation: all four rows")
+    expect(settle(view, "error").get_by_role("alert")).to_contain_text("unpin 1 first")
+    expect(view.get_by_role("button", name="Unpin")).to_have_count(3)
+    expect(view.get_by_label("Preset")).to_have_value("")

@@ -39,6 +39,7 @@ class Schedule(Settings):
 
 _OF_A_RUN = {each.name for each in fields(Schedule)} - {"theme"}
 PLAIN = {"curve": "constant", "divisor": 1, "unfreeze": False, "lm": False}
+_OPENING_PINS = (Schedule().updated(PLAIN).as_pin(),)
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,10 @@ class SchedulesSettings(Schedule):
     model: str = setting(MINI)
     data: str = setting(DATA, called="data source")
     trained: bool = setting(True)  # if not, the schedule is only drawn
-    pinned: tuple[str, ...] = setting((Schedule().updated(PLAIN).as_pin(),), most=MOST_PINNED)
+    pinned: tuple[str, ...] = setting(_OPENING_PINS, most=MOST_PINNED)
 
+    # The pins that a preset brought. The next preset replaces these, and keeps the user's own.
+    preset_pins: tuple[str, ...] = setting(_OPENING_PINS, local=True, most=MOST_PINNED)
     at: int = setting(-1, local=True, low=-1)  # the cursor's step, or -1 to follow the training
 
     @property

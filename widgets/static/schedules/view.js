@@ -42,11 +42,22 @@ export function create(page) {
   return { draw, table: () => table(page.data) };
 }
 
+/** Its pinned runs replace those of the last preset, and the user's own stay. */
+function choosePreset(page, name) {
+  const preset = page.data.presets[name];
+  const own = page.settings.pinned.filter((pin) => !page.settings.preset_pins.includes(pin));
+  const brought = preset.pinned.filter((pin) => !own.includes(pin));
+  const over = own.length + brought.length - page.spec.extras.mostPinned;
+  if (over > 0) page.complain(`“${name}” pins runs of its own, and there is no room beside yours: unpin ${over} first.`);
+  else page.set({ ...preset, pinned: [...own, ...brought], preset_pins: brought });
+}
+
 function presetMenu(page) {
-  const menu = el("select", { "aria-label": "Preset", title: "A preset brings its own pinned runs, in place of yours", onchange: () => page.set(page.data.presets[menu.value]) });
+  const menu = el("select", { "aria-label": "Preset", title: "A preset may pin runs of its own, beside yours", onchange: () => choosePreset(page, menu.value) });
   page.watch(() => {
     const presets = Object.entries(page.data?.presets ?? {});
-    const holds = ([, preset]) => Object.entries(preset).every(([name, value]) => name === "at" || String(page.settings[name]) === String(value));
+    const holds = ([, { at, pinned, ...schedule }]) => pinned.every((pin) => page.settings.pinned.includes(pin))
+      && Object.entries(schedule).every(([name, value]) => page.settings[name] === value);
     if (menu.length !== presets.length + 1) {
       replace(menu, el("option", { value: "", disabled: true }, "Your own"), presets.map(([name]) => el("option", { value: name }, name)));
     }
@@ -60,7 +71,10 @@ function actions(page) {
     const seed = page.settings.seed + (page.settings.trained && ownRun(page.data).isOver);
     page.set({ trained: true, at: -1, seed }, { again: true });
   }, { class: "lab-primary" });
-  const pin = button("Pin", () => page.set({ pinned: [...page.settings.pinned, ownRun(page.data).pin] }));
+  const pin = button("Pin", () => {
+    const [{ pinned, preset_pins: brought }, run] = [page.settings, ownRun(page.data)];
+    page.set({ pinned: [...pinned, run.pin], preset_pins: brought.filter((each) => each !== run.pin) });
+  });
   page.watch(() => {
     if (!page.live) return;
     const own = page.data && ownRun(page.data);
