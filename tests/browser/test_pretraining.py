@@ -8,11 +8,13 @@ import pytest
 from playwright.sync_api import expect
 
 import lab
+import widgets
 from lab.pretraining.probe import read_probe
 from lab.training.events import Finished
 from lab.training.log import read_events
 from lab.weights.saved import runs_folder, saved_runs
 from tests.hosts import saved, settle
+from widgets.frame.runners import InlineRunner
 
 
 def press(view, name, then=None):
@@ -105,7 +107,7 @@ def test_a_reload_resumes_and_runs_are_overlaid_and_deleted(open_app, page):
     press(view, "Stop", "stopped")
     step = step_shown(view)
     page.reload()
-    view.and_(page.locator("[data-run=stopped]")).wait_for()
+    view.and_(page.locator("[data-run=paused]")).wait_for()
     assert step_shown(view) == step
     press(view, "Resume", "training")
     press(view, "Compare")
@@ -117,6 +119,25 @@ def test_a_reload_resumes_and_runs_are_overlaid_and_deleted(open_app, page):
         press(row := view.locator(f"[data-name={first}]"), name)
     expect(row).to_have_count(0)
     assert not (runs_folder() / first).exists()
+
+
+@pytest.mark.slow
+def test_a_reopened_run_shows_its_own_settings_and_resumes(open_app, page, tmp_path):
+    (corpus := tmp_path / "mine.txt").write_text("The cat sat on the mat all day.\n\n" * 200)
+    maker = widgets.Pretraining("bert", corpus=corpus, masking="span", runner=InlineRunner())
+    maker.step()
+    view = open_app("pretraining")
+    press(view, "Runs")
+    press(view.locator(f"[data-name={maker.settings['run']}]"), "Open")
+    expect(view.get_by_role("button", name="Corpus: mine.txt")).to_be_visible(timeout=60_000)
+    expect(view.get_by_label("Family")).to_have_value("bert")
+    expect(view.get_by_label("Masking strategy")).to_have_value("span")
+    expect(view.locator(".transport .main")).to_have_text("▶ Resume")
+    assert view.locator(".transport").bounding_box()["height"] < 50
+    press(view, "Start anew", "training")
+    expect(view.locator(".lab-credit")).not_to_contain_text(f"{maker.settings['run']}:")
+    expect(view.locator(".lab-credit")).to_contain_text("on mine.txt")
+    press(view, "Stop", "stopped")
 
 
 @pytest.mark.slow

@@ -87,6 +87,26 @@ def test_steps_a_reload_and_a_name_give_the_weights_of_an_unbroken_run():
 
 
 @pytest.mark.parametrize(
+    "recipe",
+    [
+        {"family": "bert", "masking": "span", "mask_rate": 0.4, "steps": 0, "rate": 0},
+        {"family": "ulmfit", "direction": "backward", "steps": 5, "rate": 0.015, "seed": 3},
+    ],
+    ids=["bert", "ulmfit"],
+)
+def test_a_reopened_run_is_paused_under_its_own_settings(tmp_path, recipe):
+    (corpus := tmp_path / "mine.txt").write_text("The cat sat on the mat all day.\n\n" * 200)
+    (view := inline(corpus=corpus, **recipe)).step()
+    name = view.settings["run"]
+    (later := inline()).update(run=name)
+    for again in (later, widgets.Pretraining(run=name, runner=InlineRunner())):
+        assert standing(again) == ("paused", 1)
+        assert again.settings == view.settings | {"current": False}
+    given = widgets.Pretraining("gpt", run=name, runner=InlineRunner()).settings
+    assert (given["family"], given["corpus"]) == ("gpt", str(corpus))
+
+
+@pytest.mark.parametrize(
     ("settings", "task", "manner"),
     [
         ({"family": "bert", "masking": "span", "mask_rate": 0.4}, "masked, 40% in spans", "masked"),

@@ -1,5 +1,6 @@
-"""From the view's settings to a new run."""
+"""From the view's settings to a new run, and back."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,3 +70,18 @@ def arguments(settings: PretrainingSettings) -> dict[str, Any]:
         "evaluate_every": max(1, min(steps // _EVALUATIONS, _MOST_STEPS_BETWEEN)),
         "held_out_tokens": 5000,
     }
+
+
+def settings_behind(made: Mapping[str, Any]) -> dict[str, Any]:
+    """The view's settings that describe a run, from the part of run.json on how it was made."""
+    from lab.pretraining.recipe import find_recipe
+
+    family, size, own = made["family"], made["size"], made["settings"]
+    usual = vars(find_recipe(family).preset(size)) | (TINY[family] if size == "tiny" else {})
+    shared = ("objective", "masking", "mask_rate", "architecture")
+    found = {name: own[name] for name in shared if name in own}
+    found |= {name: 0 if own[name] == usual[name] else own[name] for name in ("steps", "rate")}
+    if family == "ulmfit":
+        found["direction"] = "backward" if own["backward"] else "forward"
+    corpus, seed = made["corpus"]["source"], made["plan"]["seed"]
+    return found | {"family": family, "size": size, "corpus": corpus, "seed": seed}

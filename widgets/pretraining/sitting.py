@@ -34,7 +34,7 @@ class Sitting:
         self.name, self.watched, self._runner, self._show = name, watched, runner, show
         self.failure: str | None = None
         self._until: float = 0  # the step to train to
-        self._rest = "stopped"
+        self._rest = "paused" if watched.run.resumes else "stopped"
         self._is_training = self._is_held = self._has_diverged = False
         self._busy = threading.Lock()
         self._asked = self._done = 0

@@ -20,7 +20,7 @@ from widgets.frame.runners import Runner, exiting
 from widgets.frame.shelf import Shelf
 from widgets.frame.view import Data, View
 from widgets.pretraining.listing import listing
-from widgets.pretraining.presets import TINY
+from widgets.pretraining.presets import TINY, settings_behind
 from widgets.pretraining.recorded import recorded
 from widgets.pretraining.settings import PROBE, PretrainingSettings
 
@@ -37,7 +37,8 @@ class Pretraining(View[PretrainingSettings]):
 
     It opens on a recorded example, or on `run`, a run's name or folder. Nothing is trained until
     Start is pressed or `start` is called. `overlay` names runs to compare. Further keywords are
-    the view's settings, such as `size`, `objective`, `mask_rate`, `steps` and `seed`.
+    the view's settings, such as `size`, `objective`, `mask_rate`, `steps` and `seed`. Those that are
+    not given are the opened run's, or else those of a tiny GPT on demo-corpus.
     """
 
     NAME = "pretraining"
@@ -46,10 +47,10 @@ class Pretraining(View[PretrainingSettings]):
 
     def __init__(
         self,
-        family: str = "gpt",
+        family: str | None = None,
         probe: str = PROBE,
         *,
-        corpus: Any = "demo-corpus",
+        corpus: Any = None,
         run: str | os.PathLike[str] = "",
         overlay: Iterable[str | os.PathLike[str]] = (),
         runner: Runner | None = None,
@@ -60,9 +61,15 @@ class Pretraining(View[PretrainingSettings]):
         self._showing, self._shown_at, self._has_missed = threading.Lock(), 0.0, False
         shelf = Shelf()
         names = [overlay] if isinstance(overlay, str | os.PathLike) else overlay
-        settings |= {"family": family, "probe": probe, "corpus": shelf.source_name(corpus)}
+        settings |= {"probe": probe} | ({} if family is None else {"family": family})
+        settings |= {} if corpus is None else {"corpus": shelf.source_name(corpus)}
         settings |= {"run": os.fspath(run), "overlay": [os.fspath(each) for each in names]}
+        self._stated = set(settings)  # with `run` or after it, so the run's own do not replace them
         super().__init__(PretrainingSettings().updated(settings), shelf, runner)
+
+    def update(self, **changes: Any) -> None:
+        self._note_stated(changes)
+        super().update(**changes)
 
     def start(self) -> None:
         """Begin a new run with the present settings. One that is training is stopped and kept."""
@@ -124,15 +131,28 @@ class Pretraining(View[PretrainingSettings]):
             easel.sitting.halt()
             with easel.sitting.held():
                 easel = None
+        is_reopened = easel is None and settings.run and not order
         if easel is None and (settings.run or self._runner.interactive):
             easel = self._open(settings.run, order and order[0], progress)
         yield self._paint(easel, settings, progress)
         with self._lock:
             if self._drawn.run == settings.run:
                 self._easel = easel
+                if easel and is_reopened and self._wanted.run == settings.run:
+                    self._take_settings_of(easel.sitting.watched.run.made)
                 if easel and order and order is self._order:
                     self._order = None
                     easel.sitting.go(order[1])
+
+    def _note_stated(self, changes: Mapping[str, Any]) -> None:
+        self._stated = {*changes} if "run" in changes else {*self._stated, *changes}
+
+    def _take_settings_of(self, made: Mapping[str, Any]) -> None:
+        """So that the controls describe the run on the screen."""
+        for name, value in settings_behind(made).items():
+            if name not in self._stated:
+                with suppress(LabError):  # the command takes values that no control offers
+                    self._wanted = self._wanted.updated({name: value})
 
     def _open(
         self, name: str, new: PretrainingSettings | None, progress: Progress
@@ -240,6 +260,10 @@ class Pretraining(View[PretrainingSettings]):
         super()._settle(error)
         if self._has_missed and self._sitting:
             self._sitting.wake()
+
+    def _set_from_browser(self, changes: Mapping[str, Any], ticket: str, again: Any) -> None:
+        self._note_stated(changes)
+        super()._set_from_browser(changes, ticket, again)
 
     def _receive(self, _: object, message: Mapping[str, Any], buffers: list[memoryview]) -> None:
         super()._receive(_, message, buffers)

@@ -12,6 +12,7 @@ export class Transport {
     Object.assign(this, { page, runs });
     this.main = button("", () => this.order(this.mainOrder[0]), { class: "lab-primary main" });
     this.resume = button("Resume", () => this.order("resume"));
+    this.anew = button("Start anew", () => this.order("start"), { title: "Keep this run, and begin another with the settings above" });
     this.step = button("Step", () => this.order("step"), { title: "Learn from one batch, then pause" });
     this.stop = button("■ Stop", () => this.order("stop"), { title: "Save a checkpoint and put the run down" });
     this.again = button("", () => this.replay(!this.replaying), { class: "replay", title: "Play the snapshots in turn" });
@@ -29,7 +30,7 @@ export class Transport {
     this.save = button("Save run…", () => runs.open());
     const live = (...controls) => needsModel(page, el("div", { class: "group lab-unsaved" }, controls), "run");
     this.root = el("div", { class: "lab-row transport" },
-      live(this.main, this.resume, this.step, this.stop), this.scrubber,
+      live(this.main, this.resume, this.anew, this.step, this.stop), this.scrubber,
       live(this.save, button("Runs…", () => runs.open())));
     page.watch(() => page.data && this.follow());
   }
@@ -76,6 +77,7 @@ export class Transport {
     this.again.disabled = snapshots.length < 2;
     this.scrubber.classList.toggle("absent", page.settings.tab !== "train");
     this.resume.hidden = state !== "stopped";
+    this.anew.hidden = state !== "paused";
     if (!page.live) return;
     this.step.disabled = !["recorded", "paused", "stopped"].includes(state);
     this.stop.disabled = !(state in MAIN || page.working);
