@@ -77,13 +77,12 @@ class Masking(View[MaskingSettings]):
         return Painter(self._shelf)
 
     def _typed(self, settings: MaskingSettings) -> list[str]:
-        pair = [settings.first, settings.second]
         screens = {
-            "input": pair,
+            "input": settings.pair,
             "vocabulary": [],
             "blanks": [settings.sentence],
             "itself": [settings.phrase],
-            "next": pair,
+            "next": settings.pair,
         }
         return screens.get(settings.tab, [settings.passage])
 

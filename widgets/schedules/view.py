@@ -42,8 +42,9 @@ class Schedules(View[SchedulesSettings]):
 
     def pin(self) -> None:
         """Keep the present run in the picture while the schedule changes."""
-        pins = dict.fromkeys([*self._wanted.pinned, self._wanted.schedule.as_pin()])
-        self.update(pinned=list(pins))
+        pin = self._wanted.schedule.as_pin()
+        brought = [each for each in self._wanted.preset_pins if each != pin]
+        self.update(pinned=list(dict.fromkeys([*self._wanted.pinned, pin])), preset_pins=brought)
 
     def _new_painter(self) -> Painter[SchedulesSettings]:
         from widgets.schedules.picture import Painter
