@@ -84,7 +84,8 @@ def test_giving_a_tour_adding_to_it_and_taking_it_home(page, home, own_tours, tm
 
 @pytest.mark.slow
 def test_bertviz_passes_the_clickers_keys_on_and_its_choices_into_a_stop(page, home, own_tours):
-    table = '[[stop]]\nview = "attention"\nmodel = "bert-mini"\ntab = "bertviz"\npair = "It was late."\n'
+    table = '[[stop]]\nview = "attention"\nmodel = "bert-mini"\ntab = "bertviz"\n'
+    table += 'pair = "It was late."\n'
     (own_tours / "viz.toml").write_text(f'format = 1\n{table}[[stop]]\nview = "evidence"\n')
     page.goto(hosts.app_address(home, "tours/viz"))
     hosts.settle(stop(page, 1))

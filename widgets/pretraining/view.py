@@ -37,8 +37,8 @@ class Pretraining(View[PretrainingSettings]):
 
     It opens on a recorded example, or on `run`, a run's name or folder. Nothing is trained until
     Start is pressed or `start` is called. `overlay` names runs to compare. Further keywords are
-    the view's settings, such as `size`, `objective`, `mask_rate`, `steps` and `seed`. Those that are
-    not given are the opened run's, or else those of a tiny GPT on demo-corpus.
+    the view's settings, such as `size`, `objective`, `mask_rate`, `steps` and `seed`. Those that
+    are not given are the opened run's, or else those of a tiny GPT on demo-corpus.
     """
 
     NAME = "pretraining"

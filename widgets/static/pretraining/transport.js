@@ -30,7 +30,7 @@ export class Transport {
     this.save = button("Save run…", () => runs.open());
     const live = (...controls) => needsModel(page, el("div", { class: "group lab-unsaved" }, controls), "run");
     this.root = el("div", { class: "lab-row transport" },
-      live(this.main, this.resume, this.anew, this.step, this.stop), this.scrubber,
+      live(this.main, this.resume, this.step, this.stop, this.anew), this.scrubber,
       live(this.save, button("Runs…", () => runs.open())));
     page.watch(() => page.data && this.follow());
   }
