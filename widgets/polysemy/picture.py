@@ -57,8 +57,7 @@ class Painter:
             sides = [describe(model) for model in models]
             yield {**_texts(source, {}, settings), "models": sides, "lineup": bool(settings.lineup)}
             return
-        if settings.corpus or settings.sentences:
-            source = _without_overlong(source, models)
+        source = _without_overlong(source, models)
         points = {**{str(index): use for index, use in enumerate(source.uses)}, **typed}
         if not points:
             raise sources.nowhere(source)
@@ -122,7 +121,7 @@ def _texts(source: sources.Source, points: dict[str, Use], settings: PolysemySet
     return {
         "word": source.word,
         "source": source.name,
-        "credit": source.credit,
+        "credit": source.credit if source.uses else "Your own sentences",
         "notices": source.notices,
         "senses": [{"name": name, "gloss": source.glosses.get(name, "")} for name in senses],
         "points": [_point(name, use, senses) for name, use in points.items()],
