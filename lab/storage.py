@@ -9,12 +9,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lab.visitors import visitor_folder
+from lab.visitors import visitor_folder, visitor_has_files
 
 
 def cache_folder(name: str) -> Path:
     """A folder for things that can be made again. It may not exist yet."""
     return _user_folder("cache") / name
+
+
+def cache_entry(name: str, key: str, *, private: bool | None = None) -> Path:
+    """The place of one thing in a cache folder. What is `private` to a visitor of a shared server
+    lies in their folder, and goes with it, unless the common cache already has the same.
+
+    Where the caller cannot tell, it is private if the visitor has any uploads or runs.
+    """
+    common, visitor = cache_folder(name) / key, visitor_folder()
+    is_private = visitor_has_files() if private is None else private
+    return (
+        visitor / "cache" / name / key if visitor and is_private and not common.exists() else common
+    )
 
 
 def kept_folder(name: str) -> Path:

@@ -11,6 +11,7 @@ UPLOAD_BYTES = 10 * 10**6
 UNPACKED_BYTES = 100 * 10**6
 UPLOADS = 30
 KEPT_BYTES = 300 * 10**6  # uploads and runs together
+ANALYSIS_BYTES = 400 * 10**6  # of vectors made from those; the least used make way
 TRAINING_SECONDS = 180
 TRAINED_PARAMETERS = 20 * 10**6
 
@@ -21,6 +22,17 @@ class NotForVisitors(LabError):
 
 def visitor_folder() -> Path | None:
     return Path(folder) if (folder := os.environ.get(VARIABLE)) else None
+
+
+def is_visitors_own(name: str | os.PathLike[str]) -> bool:
+    """Whether a file, or a model by its name, lies in the visitor's folder."""
+    folder = visitor_folder()
+    return folder is not None and f"{folder}{os.sep}" in os.fspath(name)
+
+
+def visitor_has_files() -> bool:
+    folder = visitor_folder()
+    return folder is not None and any((folder / name).exists() for name in ("uploads", "runs"))
 
 
 def check_may_download(name: str) -> None:
