@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lab.progress import Progress
-from lab.storage import cache_folder, fingerprint, written_aside
+from lab.storage import cache_entry, fingerprint, written_aside
+from lab.visitors import ANALYSIS_BYTES, is_visitors_own
 
 Arrays = dict[str, NDArray[Any]]
 Work = Generator[float | None, None, Arrays]  # yields the share done, and returns the arrays
@@ -25,13 +26,20 @@ _unfinished: dict[Path, Work] = {}
 _turn = threading.Lock()
 
 
-def cached_arrays(key: object, start: Callable[[], Work], doing: str, progress: Progress) -> Arrays:
+def cached_arrays(
+    key: object,
+    start: Callable[[], Work],
+    doing: str,
+    progress: Progress,
+    *,
+    private: bool | None = None,
+) -> Arrays:
     """Load the arrays stored under `key`, or make them.
 
     Work that `progress` stops is kept, and the next call goes on from there. Threads that want
-    the same arrays take turns at the same work.
+    the same arrays take turns at the same work. `private` is as for `cache_entry`.
     """
-    folder = cache_folder("analysis") / fingerprint(VERSION, key)
+    folder = cache_entry("analysis", fingerprint(VERSION, key), private=private)
     while True:
         with _turn:
             if folder not in _unfinished and (arrays := _load(folder)):
@@ -72,8 +80,8 @@ def _store(folder: Path, arrays: Arrays) -> None:
 
 
 def _drop_least_used(root: Path) -> None:
-    total = 0
+    total, most = 0, ANALYSIS_BYTES if is_visitors_own(root) else MOST_BYTES
     for index, entry in enumerate(sorted(root.iterdir(), key=lambda e: -e.stat().st_mtime)):
         total += sum(file.stat().st_size for file in entry.iterdir())
-        if index > 0 and total > MOST_BYTES:
+        if index > 0 and total > most:
             shutil.rmtree(entry, ignore_errors=True)

@@ -13,6 +13,7 @@ from lab.model import Model
 from lab.progress import Progress, silent
 from lab.text.words import fold, split_words
 from lab.trace import Floats
+from lab.visitors import is_visitors_own
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,9 @@ def lexicon(
         }
 
     key = ["lexicon", model.fingerprint, list(texts), centre[:, 0].tolist()]
-    stored = cached_arrays(key, read, "Indexing other words, once for each model", progress)
+    doing = "Indexing other words, once for each model"
+    private = is_visitors_own(model.name) if sentences is None else None
+    stored = cached_arrays(key, read, doing, progress, private=private)
     examples = [texts[index] for index in stored["examples"]]
     contexts = frozenset(texts if "context" in model.offers else ())
     words = stored["words"].tolist()

@@ -7,19 +7,25 @@ import numpy as np
 
 from lab.analysis.cache import Work, cached_arrays
 from lab.analysis.neighbours import unit
-from lab.data.gallery import everyday_sentences
+from lab.data.gallery import built_in_sentences, everyday_sentences
 from lab.data.uses import Use
 from lab.errors import TextError
 from lab.model import Model
 from lab.progress import Progress, silent
 from lab.text.words import word_spans
 from lab.trace import Floats, Trace
+from lab.visitors import is_visitors_own
 
 _BACKDROP_SENTENCES = 60
 
 
 def use_vector(trace: Trace, use: Use) -> Floats:
     return trace.vector_of(trace.words_at(use.start, use.end))
+
+
+def are_private(model: Model, uses: Sequence[Use]) -> bool:
+    """Whether their vectors may owe anything to a visitor's own model or sentences."""
+    return is_visitors_own(model.name) or not {use.text for use in uses} <= {*built_in_sentences()}
 
 
 def use_vectors(model: Model, uses: Sequence[Use], progress: Progress = silent) -> Floats:
@@ -33,7 +39,8 @@ def use_vectors(model: Model, uses: Sequence[Use], progress: Progress = silent) 
         return {"vectors": np.stack([vectors[index] for index in range(len(uses))], axis=1)}
 
     key = ["uses", model.fingerprint, [(use.text, use.start, use.end) for use in uses]]
-    return cached_arrays(key, read, f"Reading {len(uses):,} sentences", progress)["vectors"]
+    doing = f"Reading {len(uses):,} sentences"
+    return cached_arrays(key, read, doing, progress, private=are_private(model, uses))["vectors"]
 
 
 def fits(model: Model, text: str) -> bool:
@@ -95,7 +102,8 @@ def backdrop(model: Model, progress: Progress = silent) -> Backdrop:
         return {"mean": mean, "anisotropy": _mean_cosine_between(sentences)}
 
     key = ["backdrop", model.fingerprint, sample]
-    return Backdrop(**cached_arrays(key, read, "Finding the model's centre", progress))
+    doing, private = "Finding the model's centre", is_visitors_own(model.name)
+    return Backdrop(**cached_arrays(key, read, doing, progress, private=private))
 
 
 def _mean_cosine_between(groups: list[Floats]) -> Floats:

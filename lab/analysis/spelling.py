@@ -16,6 +16,7 @@ from lab.text.characters import LONGEST_WORD, spell_all
 from lab.text.checks import check_text
 from lab.text.words import split_words
 from lab.trace import Floats
+from lab.visitors import is_visitors_own
 
 _WORDS_AT_ONCE = 512
 _EXAMPLES = 3
@@ -59,7 +60,8 @@ class Speller:
             }
 
         key = ["spellings", model.fingerprint, self.words]
-        self._known = cached_arrays(key, read, "Spelling the known words, once", progress)
+        doing, private = "Spelling the known words, once", is_visitors_own(model.name)
+        self._known = cached_arrays(key, read, doing, progress, private=private)
 
     def nearest(self, word: str, count: int) -> list[tuple[str, float]]:
         """The nearest other known words, by the cosine of centred vectors."""

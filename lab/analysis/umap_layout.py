@@ -25,7 +25,7 @@ FEWEST_POINTS = 8  # with fewer there are no neighbourhoods to keep
 _workers: list[subprocess.Popen[str]] = []
 
 
-def umap_map(units: Floats, progress: Progress = silent) -> NeighbourMap:
+def umap_map(units: Floats, progress: Progress = silent, *, private: bool = True) -> NeighbourMap:
     """Lay out (layer, item, width) in the worker process. The result is cached on disk."""
 
     def wait_for_worker() -> Work:
@@ -41,7 +41,8 @@ def umap_map(units: Floats, progress: Progress = silent) -> NeighbourMap:
 
     key = ["umap", units.shape, hashlib.sha256(units.tobytes()).hexdigest()]
     doing = "Laying out UMAP, which compiles on first use"
-    return NeighbourMap(cached_arrays(key, wait_for_worker, doing, progress)["points"], units)
+    stored = cached_arrays(key, wait_for_worker, doing, progress, private=private)
+    return NeighbourMap(stored["points"], units)
 
 
 def _send(folder: str) -> subprocess.Popen[str]:

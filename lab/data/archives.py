@@ -11,7 +11,8 @@ from typing import IO
 from lab.data import files, limits
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
-from lab.storage import cache_folder, fingerprint, written_aside
+from lab.storage import cache_entry, fingerprint, written_aside
+from lab.visitors import is_visitors_own
 
 ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
@@ -35,7 +36,7 @@ def unpacked(archive: Path, progress: Progress = silent) -> Path:
     """The folder of an archive's files. An outer folder that holds them all is stepped into."""
     status = archive.stat()
     key = fingerprint(str(archive.resolve()), status.st_size, status.st_mtime_ns)
-    folder = cache_folder("unpacked") / key
+    folder = cache_entry("unpacked", key, private=is_visitors_own(archive.resolve()))
     if not folder.is_dir():
         try:
             with written_aside(folder) as draft:

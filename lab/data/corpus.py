@@ -19,7 +19,7 @@ from lab.data.sources import Found, Source, is_named, locate
 from lab.data.tables import cell_text
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
-from lab.storage import cache_folder, fingerprint, written_aside
+from lab.storage import cache_entry, fingerprint, written_aside
 
 _READING = 1  # raise it when the same files give other sentences, so that caches are made again
 _SMALL_FILE = 10**6  # in a folder, a smaller file is one document
@@ -243,7 +243,7 @@ def _content_hash(name: str, paths: list[Path], progress: Progress) -> str:
     states = [(str(path.absolute()), path.stat()) for path in paths]
     limits.check_size(name, sum(state.st_size for _, state in states), limits.CORPUS_BYTES)
     key = fingerprint([(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in states])
-    remembered = cache_folder("fingerprints") / key
+    remembered = cache_entry("fingerprints", key)
     if remembered.is_file() and (known := remembered.read_text()):
         return known
     digest = hashlib.sha256()

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lab.data.array_folders import ArrayWriter, cached_arrays
 from lab.data.corpus import Corpus
 from lab.progress import Progress, silent
-from lab.storage import cache_folder, fingerprint
+from lab.storage import cache_entry, fingerprint
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -66,7 +66,7 @@ def tokenize_corpus(
     largest = max(whole.get_vocab().values(), default=0)
     types = {"ids": "<u2" if largest < 2**16 else "<u4", "sentences": "<i8", "documents": "<i8"}
     fill = partial(_tokenize, corpus, whole, progress)
-    stored = cached_arrays(cache_folder("tokens") / key, FORMAT, types, fill)
+    stored = cached_arrays(cache_entry("tokens", key), FORMAT, types, fill)
     ids, sentences, documents = (stored.arrays[name] for name in types)
     return TokenCache(stored.folder, key, ids, sentences, documents, stored.notices)
 

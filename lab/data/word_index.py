@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from lab.data.array_folders import ArrayWriter, cached_arrays
 from lab.data.uses import Use
 from lab.progress import Progress
-from lab.storage import cache_folder
+from lab.storage import cache_entry
 from lab.text.words import fold, split_words
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class WordIndex:
 
 
 def open_index(corpus: "Corpus", progress: Progress) -> WordIndex:
-    folder = cache_folder("word-index") / corpus.fingerprint
+    folder = cache_entry("word-index", corpus.fingerprint)
     return WordIndex(cached_arrays(folder, FORMAT, _TYPES, partial(_fill, corpus, progress)).arrays)
 
 

@@ -28,7 +28,7 @@ from lab.pretraining.recipe import find_recipe
 from lab.pretraining.run import Pretraining
 from lab.pretraining.tokenizers import count_words
 from lab.progress import Progress
-from lab.storage import cache_folder, fingerprint
+from lab.storage import cache_entry, fingerprint
 from lab.text.tokenizer import PieceTokenizer
 from lab.training.layer_rates import LayerRates
 from lab.training.objective import Objective, Slice, Tensors, TrainingError
@@ -115,7 +115,7 @@ def language_model_run(
     schedule = tuning.schedule, tuning.cut, tuning.ratio, tuning.divisor, tuning.decay
     text = len(parent.tokenizer), corpus.fingerprint
     key = fingerprint(identity, text, steps, settings, schedule, options["seed"])
-    folder = cache_folder("language-models") / key
+    folder = cache_entry("language-models", key)
     _forget_all_but_the_latest(folder)
     is_alone = join_team(options["device"]).size == 1
     claim = _claim(key) if is_alone else None
@@ -127,7 +127,7 @@ def language_model_run(
 
 def _claim(key: str) -> BaseFileLock | None:
     """None while another run uses that folder: this one then does without the cache."""
-    lock = FileLock(cache_folder("claims") / key, thread_local=False)
+    lock = FileLock(cache_entry("claims", key), thread_local=False)
     try:
         lock.acquire(timeout=0)
     except (Timeout, OSError):
