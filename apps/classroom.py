@@ -30,7 +30,7 @@ class Classroom:
 
 @contextmanager
 def classroom() -> Iterator[Classroom]:
-    """The visitors' uploads, runs and tours last until the server stops."""
+    """The visitors' uploads, runs, tours and own caches last until the server stops."""
     with tempfile.TemporaryDirectory(prefix="transfer-lab-", ignore_cleanup_errors=True) as root:
         folder = Path(root).resolve()
         # The server draws opening pictures too, and must put nothing of its owner's into them.

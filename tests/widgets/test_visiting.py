@@ -1,7 +1,9 @@
 """A visitor to a shared server, with the messages that a page can send."""
 
 import gzip
+import io
 import shutil
+import zipfile
 from dataclasses import fields
 from pathlib import Path
 
@@ -141,6 +143,40 @@ def test_visitors_have_their_own_uploads_and_runs(become):
     for name in ("ours", run, "../../ann/runs/ours"):
         with pytest.raises(lab.LabError, match="There is no run"):
             widgets.Pretraining(run=name, runner=InlineRunner())
+
+
+@pytest.mark.slow
+def test_what_is_made_from_a_visitors_things_lies_in_their_folder(become, tmp_path, monkeypatch):
+    def files(folder):
+        return {file for file in folder.rglob("*") if file.is_file()}
+
+    monkeypatch.setenv("TRANSFER_LAB_HOME", str(home := tmp_path / "home"))
+    ann = become("ann")
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("story.txt", "We play a secret game all day.\n\n" * 200)
+    story, rows = upload("mine.zip", packed.getvalue()), upload("mine.csv", ROWS.encode())
+    view = widgets.Polysemy("word2vec-mini", runner=InlineRunner())
+    common = files(home)
+    assert common and not (ann / "cache").exists()  # the model's index is everyone's
+
+    view.update(corpus=story)
+    (training := widgets.Pretraining(corpus=story, steps=2, runner=InlineRunner())).start()
+    view.update(model=str(ann / "runs" / training.settings["run"]), corpus="")
+    widgets.Schedules(data=rows, steps=1, runner=InlineRunner())
+    made = {each.name for each in (ann / "cache").iterdir()}
+    assert made >= {"unpacked", "word-index", "tokens", "analysis"}
+
+    bob = become("bob")  # who only pastes
+    widgets.Polysemy("word2vec-mini", sentences=["A secret play."], runner=InlineRunner())
+    assert len(list((bob / "cache" / "analysis").iterdir())) == 1
+    assert files(home) == common
+
+
+def test_a_visitors_cache_takes_none_of_their_room(become, monkeypatch):
+    (cache := become("ann") / "cache").mkdir()
+    (cache / "index").write_bytes(bytes(2000))
+    monkeypatch.setattr(visitors, "KEPT_BYTES", 1000)
+    assert Path(upload("small.txt", b"x")).is_file()
 
 
 def test_a_visitor_downloads_nothing(become):

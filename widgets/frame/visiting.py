@@ -73,7 +73,8 @@ def check_upload(size: int) -> None:
 def check_room(more: int = 0) -> None:
     if not (folder := visitor_folder()):
         return
-    for file in folder.rglob("*"):
+    kept = [each for each in folder.iterdir() if each.name != "cache"]  # which they cannot empty
+    for file in (file for each in kept for file in each.rglob("*")):
         with suppress(OSError):  # another tab has just replaced it
             more += file.stat().st_size
     if more > visitors.KEPT_BYTES:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lab.analysis.lexicon import Lexicon
 from lab.analysis.neighbours import Neighbours, nearest_among, unit
-from lab.analysis.occurrences import backdrop, use_vector, use_vectors
+from lab.analysis.occurrences import are_private, backdrop, use_vector, use_vectors
 from lab.analysis.projection import NeighbourMap, PcaMap, pca_map
 from lab.analysis.senses import majority_share, self_similarity, separation
 from lab.analysis.umap_layout import umap_map
@@ -38,7 +38,9 @@ class Study:
         self._words: tuple[Lexicon, Neighbours] | None = None
 
     def lay_out_umap(self, progress: Progress) -> None:
-        self.maps["umap"] = umap_map(self.units, progress)
+        self.maps["umap"] = umap_map(
+            self.units, progress, private=are_private(self.model, self.uses)
+        )
 
     def data(self, typed: Sequence[Use], projection: str, words: Lexicon | None) -> dict[str, Any]:
         """Arrays are (layer, point, ...), the typed points last."""
