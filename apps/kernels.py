@@ -91,6 +91,12 @@ class Kernels(AsyncMappingKernelManager):
             await asyncio.wait([sending], timeout=_MOST_SECONDS_TO_SEND)
         await self.shutdown_kernel(kernel_id)  # type: ignore[no-untyped-call]
 
+    async def end_undelivered(self) -> None:
+        """End the kernel of the page that this task has just made, for a browser that had left."""
+        for kernel_id, sending in list(self._sending.items()):
+            if sending is asyncio.current_task():
+                await self.shutdown_kernel(kernel_id)  # type: ignore[no-untyped-call]
+
     def hold(self, kernel_id: str) -> None:
         """A kernel with no connection is culled some minutes after this, or its last message."""
         kernel: Any = self.get_kernel(kernel_id)

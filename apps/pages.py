@@ -82,11 +82,19 @@ class NoToken(_Page):
 
 
 class AppPage(_Page, TornadoVoilaHandler):  # type: ignore[misc]
+    _has_left = False
+
+    def on_connection_close(self) -> None:
+        super().on_connection_close()
+        self._has_left = True
+
     @tornado.web.authenticated
     async def get(self, name: str) -> None:
         arriving.set(self.visitor)
         try:
             await TornadoVoilaHandler.get(self, self.notebook(name))
+            if self._has_left:  # perhaps before it knew its kernel, and so without a goodbye
+                await self.settings["kernel_manager"].end_undelivered()
         except NotForVisitors as error:
             self.show("notice.html", 503, notice=str(error), is_known=True, tries_again=True)
         except LabError as error:

@@ -151,10 +151,10 @@ def test_a_sentence_without_the_word_has_no_dot_and_no_neighbours(open_app, mode
     its_own = view.locator(".ring, .use:not(.faint), .pill, .nearest button, .column li span")
     expect(its_own.filter(visible=True)).to_have_count(0)
     expect(view.locator(".sides")).to_contain_text("This sentence has no “play”.")
-    view.locator(".use").nth(30).click(force=True)
+    view.locator(".use:visible").nth(30).click(force=True)
     view.locator("h1").hover()
     expect(view.locator(".strip [aria-pressed=true]")).to_have_text("play", ignore_case=True)
-    expect(view.locator(".ring").first).to_be_visible()
+    expect(view.locator(".ring:visible").first).to_be_visible()
 
 
 @pytest.mark.slow

@@ -148,5 +148,11 @@ def test_a_page_that_is_closed_as_its_kernel_starts_leaves_no_traceback(page, sl
         process = hosts.kernel_process(hosts.kernel_of(page))  # its cell is still running
         page.goto("about:blank")
         process.wait(60)
+
+        others = set(hosts.our_kernels())
+        page.goto(hosts.app_address(home, "vectors"), wait_until="commit")
+        (process,) = set(hosts.our_kernels()) - others  # the page does not know it yet
+        page.goto("about:blank")
+        process.wait(60)
     printed = capsys.readouterr().err
     assert "Traceback" not in printed and "ERROR" not in printed
