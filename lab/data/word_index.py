@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from lab.data.array_folders import ArrayWriter, cached_arrays
 from lab.data.uses import Use
 from lab.progress import Progress
-from lab.storage import cache_folder, fingerprint
+from lab.storage import cache_entry, fingerprint
 from lab.text.words import fold, split_words
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class WordIndex:
 
 
 def open_index(corpus: "Corpus", progress: Progress) -> WordIndex:
-    folder = cache_folder("word-index") / fingerprint(_DECODING, corpus.fingerprint)
+    folder = cache_entry("word-index", fingerprint(_DECODING, corpus.fingerprint))
     return WordIndex(cached_arrays(folder, FORMAT, _TYPES, partial(_fill, corpus, progress)).arrays)
 
 

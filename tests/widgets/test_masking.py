@@ -193,3 +193,16 @@ def test_a_blank_may_be_typed_in_any_usual_way(make, blank):
 )
 def test_a_missing_full_stop_is_noticed(make, text, blanks, ends_in_blank):
     assert make(text, tab="blanks", blanks=blanks).data["endsInBlank"] is ends_in_blank
+
+
+def test_next_sentence_reads_inputs_pair_until_it_has_its_own(tiny):
+    def shown():
+        return [view.data["rows"][0][name] for name in ("first", "second")]
+
+    view = Masking(tiny, compare=tiny, runner=InlineRunner())
+    view.update(version=1, tab="next", first="It rained.", second="We ran.")
+    assert shown() == ["It rained.", "We ran."]
+    view.update(next_pair=["She knocked.", "He opened."])
+    assert shown() == ["She knocked.", "He opened."]
+    view.update(tab="input")
+    assert "rained" in view.data["words"]

@@ -41,7 +41,7 @@ class Absence(Generic[S]):
 
     def __init__(self, needs: Callable[[S], Iterable[str]]) -> None:
         self._needs = needs
-        self.waiting: S | None = None  # settings that were asked for, and could not be drawn
+        self.waiting: dict[str, Any] = {}  # changes that were asked for, and could not be drawn
         self._replaced: dict[str, tuple[Any, Any]] = {}  # for a setting: its value, and the mini's
 
     def of(self, settings: S) -> list[str]:
@@ -53,21 +53,21 @@ class Absence(Generic[S]):
 
     def best(self, shown: S) -> S:
         """The settings to go on to, once their models are here."""
-        settings = self.waiting.with_local_of(shown) if self.waiting else shown
+        settings = shown.updated(self.waiting) if self.waiting else shown
         now = settings.to_json()
         real = {name: own for name, (own, mini) in self._replaced.items() if now[name] == mini}
         return settings.updated(real) if real.keys() & settings.computed().keys() else settings
 
     def end(self, settings: Collection[str] | None = None) -> None:
         """Nothing waits any more, and these settings, or all, have been chosen afresh."""
-        self.waiting = None
+        self.waiting = {}
         for name in list(self._replaced) if settings is None else settings:
             self._replaced.pop(name, None)
 
     def described(self, shown: S) -> dict[str, Any]:
         """For the front end."""
         absent = self.of(self.best(shown))
-        offered = self.of(self.waiting) if self.waiting else []
+        offered = self.of(shown.updated(self.waiting)) if self.waiting else []
         return {
             "absent": [[name, *SUGGESTED[name]] for name in absent],
             "offer": " and ".join(dict.fromkeys(STAND_INS[name] for name in offered)),

@@ -323,7 +323,7 @@ class View(anywidget.AnyWidget, Generic[S]):
             elif kind == "look" and self.status["absent"]:
                 self._look_for_models()
             elif kind == "stand-in" and self._absence.waiting:
-                self._use_stand_ins(self._absence.waiting.with_local_of(self._wanted))
+                self._use_stand_ins(self._wanted.updated(self._absence.waiting))
 
     def _measure_afresh(self) -> None:
         if self.status["recorded"] and self._job is None and not self._absence.of(self._wanted):
@@ -338,7 +338,7 @@ class View(anywidget.AnyWidget, Generic[S]):
             self._start()
 
     def _use_stand_ins(self, settings: S) -> None:
-        self._absence.waiting = None
+        self._absence.waiting = {}
         changes = self._stand_ins(settings, ("model", "compare", "lineup"))
         self._change(self._absence.stand_in(settings, changes))
 
@@ -355,8 +355,7 @@ class View(anywidget.AnyWidget, Generic[S]):
             # Choosing a model in a menu, which shows its size, asks for its download.
             absent = [name for name in self._absence.of(wanted) if name not in new.values()]
             if absent and (again or not self._recording(wanted)):
-                self._absence.waiting = wanted
-                self._wanted = self._wanted.with_local_of(wanted)
+                self._absence.waiting = wanted.computed() | dict(changes)
                 self._settle(waiting_sentence(absent), ticket=ticket)
                 return
         if again or (self._cut_short and changes.keys() & before.keys()):

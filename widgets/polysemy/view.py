@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any, Literal
 
 from lab.data.gallery import gallery_words
@@ -82,3 +83,14 @@ class Polysemy(View[PolysemySettings]):
 
     def _answers(self) -> dict[str, Answer]:
         return super()._answers() | picker_answers(self._shelf) | {"pasted": preview_lines}
+
+    def _publish(self, data: Data | None = None, **news: Any) -> None:
+        with self._lock:
+            if self._is_drawn(self._wanted):
+                self._drawn = self._wanted  # so that it holds the selection on the screen
+            super()._publish(data, **news)
+
+    def _settle(self, error: str | None = None, **news: Any) -> None:
+        """A selection in a picture that never came gives way to the one on the screen."""
+        self._wanted = replace(self._wanted, selected=self._drawn.selected)
+        super()._settle(error, **news)
