@@ -1,4 +1,5 @@
-// It checks the files that tsconfig.json lists: add each new or rewritten one there.
+// It checks the files that tsconfig.json lists. Add each new or rewritten one there, and start it
+// with "// @ts-check": the older files that it imports have no types.
 
 import { readFileSync } from "node:fs";
 import js from "@eslint/js";

@@ -1,21 +1,23 @@
+// @ts-check
 // A head or a word that is chosen on one tab is also where the other tabs open.
 // A saved page holds one prediction only, so there Switch off stays as it is.
 
 /** @typedef {{ layer: number, column: number }} Place */
+/** @typedef {{ live: boolean, settings: { off: string[] }, spec: { opening: { off: string[] } } }} Page */
 
 /** @param {Place} place */
 export const idOf = ({ layer, column }) => `${layer + 1}-${column + 1}`;
 
 /**
  * The settings that make a token the query, and the token to predict.
- * @param {object} page
+ * @param {Page} page
  * @param {number} token a position, or -1 for none
  */
 export const withToken = (page, token) => ({ query: token, ...(page.live && { blank: token }) });
 
 /**
  * The settings for a link from one token to another.
- * @param {object} page
+ * @param {Page} page
  * @param {number} source
  * @param {number} target
  */
@@ -23,7 +25,7 @@ export const withLink = (page, source, target) => ({ habit: "link", source, targ
 
 /**
  * The setting that switches a newly chosen head off, unless the user has switched others.
- * @param {import("./side.js").Side} side
+ * @param {{ page: Page, heads: number, headPlace(): Place }} side
  * @param {Place} place
  */
 export function withHeadOff(side, place) {
