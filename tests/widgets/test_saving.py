@@ -69,3 +69,5 @@ def test_settings_hold_no_layer_or_head_that_the_model_lacks(tiny):
         view.update(layer=8)
         assert view.settings["layer"] == 2
     assert (attention.settings["head"], attention.settings["other_head"]) == (2, 1)
+    polysemy.update(model="bert-mini")
+    assert polysemy.settings["layer"] == 4  # as near to the layer asked for as this model goes

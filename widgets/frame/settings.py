@@ -1,7 +1,7 @@
 """A view's settings: one versioned JSON value, checked wherever it comes from."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
 
@@ -66,12 +66,6 @@ class Settings:
     def with_local_of(self, other: "Settings") -> Self:
         return replace(self, **{name: getattr(other, name) for name in self.local_names()})
 
-    def at_most(self, highest: Mapping[str, int]) -> Self:
-        lowered: dict[str, Any] = {
-            name: most for name, most in highest.items() if getattr(self, name) > most
-        }
-        return replace(self, **lowered) if lowered else self
-
     @classmethod
     def local_names(cls) -> list[str]:
         return [each.name for each in fields(cls) if each.metadata["local"]]
@@ -83,6 +77,27 @@ class Settings:
             each.name: (each.metadata["called"] or each.name, each.metadata["longest"])
             for each in fields(cls)
         }
+
+
+S = TypeVar("S", bound=Settings)
+
+
+class Ceiling:
+    """Lowers settings to what a picture has, such as its top layer, until a picture has more."""
+
+    def __init__(self) -> None:
+        self._asked: dict[str, Any] = {}
+
+    def applied(self, settings: S, highest: Callable[[S], Mapping[str, int]]) -> S:
+        whole = replace(settings, **self._asked)
+        lowered: dict[str, Any] = {
+            name: most for name, most in highest(whole).items() if getattr(whole, name) > most
+        }
+        self._asked = {name: getattr(whole, name) for name in lowered}
+        return replace(whole, **lowered)
+
+    def forget(self, chosen: Collection[str]) -> None:
+        self._asked = {name: value for name, value in self._asked.items() if name not in chosen}
 
 
 def _checked(value: Any, kind: Any, rules: Mapping[str, Any], called: str) -> Any:

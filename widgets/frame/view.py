@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -20,7 +21,7 @@ from widgets.frame.packing import pack
 from widgets.frame.questions import Answer, Questions
 from widgets.frame.reporting import plain_sentence, throttled
 from widgets.frame.runners import Runner, ThreadRunner, exiting
-from widgets.frame.settings import Settings
+from widgets.frame.settings import Ceiling, Settings
 from widgets.frame.shelf import STAND_INS, Shelf, downloads_needed, label, public_choices
 from widgets.frame.touring import add_to_tour, own_tours
 
@@ -60,7 +61,7 @@ class View(anywidget.AnyWidget, Generic[S]):
 
     def __init__(self, settings: S, shelf: Shelf, runner: Runner | None) -> None:
         self._shelf, self._runner = shelf, runner or ThreadRunner()
-        self._absence = Absence(self._needs)
+        self._absence, self._ceiling = Absence(self._needs), Ceiling()
         self._wanted = self._drawn = settings = self._drawable(settings)
         self._own_painter: Painter[S] | None = None
         self._lock = threading.RLock()
@@ -108,6 +109,7 @@ class View(anywidget.AnyWidget, Generic[S]):
             wanted = self._wanted.updated(changes)
             self._shelf.unnamed -= changes.keys()
             self._absence.end(changes.keys())
+            self._ceiling.forget(changes.keys())
             self._change(self._drawable(wanted))
 
     def wait(self, timeout: float | None = None) -> None:
@@ -288,7 +290,7 @@ class View(anywidget.AnyWidget, Generic[S]):
                 self.data = data if isinstance(data, _Picture) else _Picture(data)
             is_current = self._is_drawn(self._wanted)
             if self.data and is_current:
-                self._wanted = self._wanted.at_most(self._highest(self._wanted, self.data))
+                self._wanted = self._ceiling.applied(self._wanted, partial(self._highest, data=self.data))
             self.settings = self._wanted.to_json()
             news |= self._absence.described(self._wanted)
             self.status = {**self.status, **news, "stale": not is_current}
@@ -348,6 +350,7 @@ class View(anywidget.AnyWidget, Generic[S]):
         except LabError as error:
             self._settle(str(error), ticket=ticket)
             return
+        self._ceiling.forget(changes.keys())
         before = self._wanted.computed()
         new = {name: value for name, value in wanted.computed().items() if value != before[name]}
         if new or again:

@@ -71,7 +71,8 @@ class Polysemy(View[PolysemySettings]):
         return {"lineup": "minis"} if has_lineup else super()._stand_ins(settings, names)
 
     def _highest(self, settings: PolysemySettings, data: Data) -> dict[str, int]:
-        return {"layer": max(model["layers"] for model in data["models"]) - 1}
+        layers = [model["layers"] for model in data["models"] if "layers" in model]
+        return {"layer": max(layers) - 1} if layers else {}
 
     def _new_painter(self) -> Painter[PolysemySettings]:
         from widgets.polysemy.picture import Painter
