@@ -40,7 +40,8 @@ def _prepare(family, text, folder, options):
     save_file(objective.state_dict(), folder / "weights")
     for kind, pieces in (("batch", batches), ("held_out", held_out)):
         for number, piece in enumerate(pieces):
-            save_file(piece.tensors, folder / f"{kind}-{number:05}")
+            tensors = {name: each.contiguous() for name, each in piece.tensors.items()}
+            save_file(tensors, folder / f"{kind}-{number:05}")
     work = {
         "shape": asdict(run.model.backbone.settings),
         "settings": asdict(run.settings),
