@@ -1,3 +1,6 @@
+import ast
+
+import nbformat
 import pytest
 
 import lab
@@ -24,12 +27,30 @@ def test_an_excerpt_is_the_lines_that_it_names(asked):
     )
 
 
-@pytest.mark.parametrize(
-    "asked", [("lab.no_such.thing",), ("len",), ("lab.training.schedules.cosine", "tangent")]
-)
-def test_source_that_has_gone_is_an_error(asked):
-    with pytest.raises(lab.LabError, match=r"no (source|line)"):
-        source(*asked)
+@pytest.mark.parametrize("name", ["lab.no_such.thing", "len"])
+def test_source_that_has_gone_is_an_error(name):
+    with pytest.raises(lab.LabError, match="no source"):
+        source(name)
+
+
+@pytest.mark.parametrize("markers", [("tangent",), ("def", "tangent")])
+def test_a_line_that_has_gone_shows_the_whole_function(markers):
+    assert source("lab.training.schedules.cosine", *markers) == source(
+        "lab.training.schedules.cosine"
+    )
+
+
+def test_the_lessons_quote_lines_that_are_there():
+    lessons = (nbformat.read(file, 4) for file in (ROOT / "notebooks").glob("*.ipynb"))
+    cells = [
+        cell.source for each in lessons for cell in each.cells if cell.source.startswith("source(")
+    ]
+    assert len(cells) > 10
+    for cell in cells:
+        name, *markers = (each.value for each in ast.parse(cell).body[0].value.args)
+        lines = source(name, *markers).code.splitlines()
+        ends = zip(markers, (lines[0], lines[-1]), strict=False)
+        assert all(marker.strip() in line for marker, line in ends), cell
 
 
 def test_a_table_writes_each_kind_of_number_readably():

@@ -290,7 +290,9 @@ class View(anywidget.AnyWidget, Generic[S]):
                 self.data = data if isinstance(data, _Picture) else _Picture(data)
             is_current = self._is_drawn(self._wanted)
             if self.data and is_current:
-                self._wanted = self._ceiling.applied(self._wanted, partial(self._highest, data=self.data))
+                self._wanted = self._ceiling.applied(
+                    self._wanted, partial(self._highest, data=self.data)
+                )
             self.settings = self._wanted.to_json()
             news |= self._absence.described(self._wanted)
             self.status = {**self.status, **news, "stale": not is_current}

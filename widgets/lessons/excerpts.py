@@ -31,7 +31,7 @@ def source(name: str, start: str = "", end: str = "") -> Excerpt:
     """The function, method, property or class with this dotted name.
 
     `start` and `end` narrow it: from the first line that holds the one, through the next line that
-    holds the other.
+    holds the other. If either is not found, all of it is shown.
     """
     try:
         found = pkgutil.resolve_name(name)
@@ -45,12 +45,12 @@ def source(name: str, start: str = "", end: str = "") -> Excerpt:
         ) from None
 
     def line_with(text: str, after: int) -> int:
-        for place in range(after, len(lines)):
-            if text in lines[place]:
-                return place
-        raise LabError(f"{name} has no line with {quoted(text)}: give only its name to see it all.")
+        return [text in line for line in lines].index(True, after)
 
-    first = line_with(start, 0)
-    last = line_with(end, first) if end else len(lines) - 1
+    try:
+        first = line_with(start, 0)
+        last = line_with(end, first) if end else len(lines) - 1
+    except ValueError:  # a lesson that was copied earlier may quote a line that has since changed
+        first, last = 0, len(lines) - 1
     code = textwrap.dedent("".join(lines[first : last + 1])).rstrip()
     return Excerpt(module.replace(".", "/") + ".py", number + first, code)
