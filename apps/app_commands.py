@@ -46,7 +46,7 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
 
     export = subparsers.add_parser("export", help="save an app or a tour as one HTML file")
     export.add_argument("app", metavar="APP", help=f"{', '.join(APPS)}, or a tour's name or file")
-    export.add_argument("--out", required=True, type=Path, metavar="FILE.html")
+    export.add_argument("--out", type=Path, metavar="FILE.html", help="default: APP.html")
     export.add_argument(
         "--set",
         action="append",
@@ -92,6 +92,7 @@ def _doctor(arguments: argparse.Namespace) -> None:
 def _export(arguments: argparse.Namespace) -> None:
     from widgets.frame.export import check_may_write
 
+    arguments.out = arguments.out or Path(f"{Path(arguments.app).stem}.html")
     check_may_write(arguments.out)  # before any slow work
     with progress_bar() as bar:
         make = _drawn_app if arguments.app in APPS else _tour

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from lab.downloads import is_offline
 from lab.errors import LabError
 from lab.progress import Progress, Stopped, progress_bar
+from lab.visitors import is_owners_download
 from lab.weights.released import download, is_downloaded
 from widgets.frame.shelf import BERT, BERT_TINY, GPT_2, SUGGESTED, label
 
@@ -65,6 +66,7 @@ class FirstDownload:
         if earlier:
             earlier.join()
         self._pressed.clear()
+        is_owners_download.set(True)
         with suppress(Stopped):
             while not self._fetch():  # a lecture hall's network comes and goes
                 self._pressed.wait(_SECONDS_BETWEEN_TRIES)

@@ -1,11 +1,15 @@
 """Whether this process works for a visitor to a shared server, and a visitor's caps."""
 
 import os
+from contextvars import ContextVar
 from pathlib import Path
 
 from lab.errors import LabError, quoted
 
 VARIABLE = "TRANSFER_LAB_VISITOR"  # the server sets it to the visitor's own folder
+
+is_owners_download: ContextVar[bool] = ContextVar("is_owners_download", default=False)
+"""A shared server's process has a visitor's rights, except on the thread of its own download."""
 
 UPLOAD_BYTES = 10 * 10**6
 UNPACKED_BYTES = 100 * 10**6
@@ -36,7 +40,7 @@ def visitor_has_files() -> bool:
 
 
 def check_may_download(name: str) -> None:
-    if visitor_folder():
+    if visitor_folder() and not is_owners_download.get():
         raise NotForVisitors(
             f"This shared server does not have {quoted(name)}: choose from its menus."
         )

@@ -34,6 +34,8 @@ ENCODINGS = {
     "gb18030": "Simplified Chinese",
     "big5hkscs": "Traditional Chinese",
 }
+# It would win for many English files with a few accents, which are nearly always in cp1252.
+_GUESSED = ["ascii", *(name for name in ENCODINGS if name != "cp850")]
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -42,7 +44,7 @@ def detect_encoding(start: bytes) -> str:
     import chardet
 
     found = chardet.detect(
-        start, include_encodings=["ascii", *ENCODINGS], max_bytes=len(start) + 1, compat_names=False
+        start, include_encodings=_GUESSED, max_bytes=len(start) + 1, compat_names=False
     )["encoding"]
     is_plain = found is None or (start.isascii() and not found.startswith("utf"))
     return "utf-8" if is_plain else checked_encoding(str(found))

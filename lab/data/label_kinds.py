@@ -32,6 +32,10 @@ def infer_task(column: str, labels: Sequence[str], notices: Notices) -> str:
     is_free = len(distinct) > max(least, 0.8 * len(labels)) and key not in names.CLASS_LABELS
     if not (is_free or all_differ):
         _check_one_label_each(list(dict.fromkeys(plain)), notices)
+        if gap := next((label for label in labels if spellings[label] in ("n/a", "?")), None):
+            notices.add(
+                f"{quoted(gap)} was read as a class; if it means no label, empty its cells."
+            )
         return "classification"
     if key not in names.FREE_TEXT_LABELS:
         notices.add(
@@ -57,7 +61,11 @@ def _task_of_numbers(key: str, labels: list[str], notices: Notices) -> str | Non
     if not fractions:
         all_differ = len(values) == len(numbers) >= _FEWEST_ANSWERS
         are_many = all_differ or len(values) > _MOST_CLASSES
-        return "regression" if are_many and key not in names.CLASS_LABELS else "classification"
+        if are_many and key not in names.CLASS_LABELS:
+            return "regression"
+        if are_many:
+            notices.add(f"The {len(values)} different numbers were read as classes; {_AS_NUMBERS}.")
+        return "classification"
     if reason := _why_classes(key, numbers, fractions):
         notices.add(f"The labels were read as classes, as {reason}; {_AS_NUMBERS}.")
         return "classification"

@@ -19,7 +19,9 @@ _GROUPED = {
     "comma": re.compile(r"[-+]?[1-9]\d{0,2}(?:[.' \xa0\u202f]\d{3})+(?:,\d*)?"),
 }
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))[.,]00?")  # not 1,000, which may be a thousand
-_UNIT = re.compile(r"^[%$€£¥]\s*|\s*[%$€£¥]$")
+_OUT_OF = re.compile(r"\s*(?:/|out of)\s*(5|10|20|100)$", re.IGNORECASE)
+_UNIT = re.compile(rf"^[%$€£¥]\s*|\s*(?:[%$€£¥]|stars?|points?)$|{_OUT_OF.pattern}", re.IGNORECASE)
+SHEET_ERROR = re.compile(r"#(N/A|(DIV/0|NULL|NUM|REF|VALUE)!|NAME\?)")
 
 
 def whole_number(label: str) -> str:
@@ -84,6 +86,15 @@ def find_decimal(name: str, labels: Sequence[str]) -> str:
             ["point", "comma"],
         )
     return "point"
+
+
+def check_one_scale(name: str, labels: Sequence[str]) -> None:
+    by_scale = {match[1]: label for label in labels if (match := _OUT_OF.search(label))}
+    if len(by_scale) > 1:
+        raise DataError(
+            f"{quoted(name)} has scores on several scales, such as "
+            f"{listed_in_quotes(list(by_scale.values()))}; write them all on one."
+        )
 
 
 def check_percentages(name: str, labels: Sequence[str], decimal: str, notices: Notices) -> None:

@@ -164,8 +164,9 @@ def _numbers_in_order(label: str) -> tuple[bool, int, str]:
 
 
 def text_key(text: str) -> str:
-    """Texts are equal if only their case and spaces differ."""
-    return " ".join(fold(text).split())
+    """Texts are equal if only their case, their spaces and the marks around them differ."""
+    plain = " ".join(fold(text).split())
+    return plain.strip(" .!?…,;\"'“”‘«»") or plain
 
 
 def texts_of(row: Example) -> tuple[str, ...]:

@@ -132,7 +132,12 @@ class _Builder:
             yield Example(text, pair, label or None)
 
     def classes(self) -> Iterator[Example]:
-        rows, column = list(self.complete()), self.roles.label or 0
+        rows, column = [], self.roles.label or 0
+        for each in self.complete():
+            if labelling.SHEET_ERROR.fullmatch(each[3]):
+                self.leave_out(each[0], "whose label is a spreadsheet's error")
+            else:
+                rows.append(each)
         # Spaces around a label are kept until here, so that the notice can show them.
         typed = [
             cell if isinstance(cell := row[1][column], str) and cell.isprintable() else label
@@ -148,6 +153,7 @@ class _Builder:
         decimal = self.choices.decimal or labelling.find_decimal(self.table.name, labels)
         if any("," in label for label in labels):
             self.notices.settle("decimal", decimal, ["point", "comma"])
+        labelling.check_one_scale(self.table.name, labels)
         labelling.check_percentages(self.table.name, labels, decimal, self.notices)
         for row, text, pair, label in rows:
             if (number := labelling.with_point(label, decimal)) is None:

@@ -68,7 +68,7 @@ class Sheet:
             return [["sentence", "word", "prediction"], *words]
         width = max(map(len, original.rows))
         table = [[*map(_plain, row), *[None] * (width + 1 - len(row))] for row in original.rows]
-        typed = self._typed_labels()
+        typed = _as_numbers(shape.labels) | self._typed_labels()
         for positions, answer in zip(original.used, found, strict=True):
             own = [tag for _, tag in answer] if isinstance(answer, list) else [answer]
             for position, each in zip(positions, own, strict=False):
@@ -130,6 +130,12 @@ def read_sheet(shape: TaskShape, data: Source, progress: Progress = silent) -> S
     )
     label = read.columns.index(read.chosen["label"]) if "label" in read.chosen else None
     return Sheet(replace(read, notices=notices), original, read.columns, label)
+
+
+def _as_numbers(labels: Sequence[str]) -> dict[object, Shown]:
+    """Classes such as 0 and 1 are numbers in a workbook."""
+    are_numbers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,8}", label) for label in labels)
+    return {label: Shown.of(label, int(label)) for label in labels if are_numbers}
 
 
 def _plain(cell: object) -> object:

@@ -2,6 +2,7 @@ import time
 
 from apps import first_download
 from apps.first_download import FirstDownload
+from lab import visitors
 
 
 def wait_for(download, state):
@@ -11,8 +12,11 @@ def wait_for(download, state):
         time.sleep(0.02)
 
 
-def test_it_names_its_size_and_outlasts_a_network_that_comes_and_goes(mirror, monkeypatch, capsys):
+def test_it_names_its_size_and_outlasts_a_network_that_comes_and_goes(
+    mirror, monkeypatch, capsys, tmp_path
+):
     monkeypatch.setattr(first_download, "_SECONDS_BETWEEN_TRIES", 0.05)
+    monkeypatch.setenv(visitors.VARIABLE, str(tmp_path))  # as in a shared server
     mirror.refusal = 503
     (download := FirstDownload()).start()
     wait_for(download, "failed")

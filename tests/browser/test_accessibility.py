@@ -13,7 +13,9 @@ TABLET = {"width": 820, "height": 1180}
 @pytest.fixture(scope="module")
 def minis_only(lab_home, tmp_path_factory):
     """Shared, as nothing is then trained unasked."""
-    with hosts.shared_server(HF_HUB_CACHE=str(tmp_path_factory.mktemp("no models"))) as home:
+    with hosts.shared_server(
+        "--offline", HF_HUB_CACHE=str(tmp_path_factory.mktemp("no models"))
+    ) as home:
         yield home
 
 

@@ -67,10 +67,16 @@ def test_offline_the_recordings_work_and_the_mini_is_offered(page, no_models, ho
         view.get_by_label("Word", exact=True).select_option("fan")
         expect(view.locator(".strip")).to_contain_text("fan", **PATIENTLY)
         view.get_by_role("button", name="Reset").click()
+        view.get_by_label("Your sentence").fill("We play at dawn.")
+        view.get_by_label("Your sentence").press("Enter")
+        expect(view.get_by_role("alert")).to_be_visible()
         type_sentence(view)
         view.get_by_role("button", name="Use bert-mini for now (weak)").click()
         expect(view.locator(".strip")).to_contain_text("lighthouse", **PATIENTLY)
-        expect(view.locator(".lab-weak")).to_have_text("bert-mini is weak beside BERT-base")
+        expect(view.locator(".lab-weak")).to_have_text("bert-mini is small and weak")
+        assert "We play at dawn." in hosts.saved(hosts.settle(view), "Numbers (CSV)").read_text()
+        view.get_by_role("button", name="Reset").click()
+        expect(view.get_by_label("Your sentence")).to_have_value("")
         assert callers() == 0
 
 

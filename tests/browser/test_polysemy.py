@@ -282,19 +282,6 @@ def test_umap_arrives_later_and_can_be_stopped(open_app):
 
 
 @pytest.mark.slow
-def test_with_no_network_and_no_cache_it_opens_on_a_mini_and_offers_more(page, tmp_path):
-    with hosts.apps_server(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path)) as home:
-        page.goto(hosts.app_address(home, "polysemy"))
-        view = settle(page.locator(".lab-view"))
-        expect(view.get_by_label("Model", exact=True)).to_have_value("bert-mini")
-        view.get_by_role("button", name="Download BERT-base (440 MB)").click()
-        expect(page.get_by_role("alert")).to_contain_text("connect once", timeout=90_000)
-        view.get_by_label("Your sentence").fill("Who will play the lead?")
-        view.get_by_label("Your sentence").press("Enter")
-        expect(settle(view).locator(".use")).to_have_count(121)
-
-
-@pytest.mark.slow
 def test_the_families_read_one_sentence_side_by_side(open_app):
     view = open_app("polysemy", lineup="minis", typed=["They play the violin."], selected="t0")
     expect(view.locator(".column h2:visible")).to_have_text(list(shipped_names()))

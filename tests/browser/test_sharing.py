@@ -44,6 +44,7 @@ def hall(lab_home, tmp_path_factory):
     port = hosts.free_port()
     options = [f"--port={port}", f"--url=http://127.0.0.1:{port}/nlp", "--kernels=2"]
     env = {"TRANSFER_LAB_HOME": str(tours.parents[1]), "HF_HUB_CACHE": str(tours / "no models")}
+    env["HF_HUB_OFFLINE"] = "1"
     with hosts.shared_server(*options, f"--tour={STORED}", **env) as address:
         yield address
 

@@ -96,10 +96,33 @@ def test_the_mini_stands_in_until_the_model_comes(mirror):
     send("set", text=TYPED)
     send("stand-in")
     assert (view.settings["model"], view.settings["text"]) == ("bert-mini", TYPED)
-    assert view.spec["weak"] == {"bert-mini": "BERT-base"} and view.status["absent"]
+    assert view.spec["weak"] == ["bert-mini"] and view.status["absent"]
     view._answers()["download"](None, silent)
     send("look")
     assert (view.data["models"][0]["name"], view.settings["text"]) == (BERT, TYPED)
+
+
+def test_changes_that_wait_add_up_and_reset_drops_them():
+    view, send = in_browser(widgets.Attention)
+    send("set", text=TYPED)
+    send("set", layer=2)
+    send("set", mask="on")
+    assert view.status["waiting"] == {"text": TYPED, "layer": 2, "mask": "on"}
+    send("stand-in")
+    assert view.settings.items() >= {"model": "bert-mini", "text": TYPED, "mask": "on"}.items()
+
+    view, send = in_browser(widgets.Attention)
+    send("set", text=TYPED)
+    send("set", **view.spec["opening"])
+    assert not (view.status["waiting"] or view.status["error"])
+
+
+def test_a_recorded_choice_is_shown_while_another_waits():
+    view, send = in_browser(widgets.Polysemy)
+    send("set", typed=["A fan hummed."])
+    send("set", word="fan")
+    assert (view.data["word"], view.status["error"]) == ("fan", None)
+    assert view.status["waiting"] == {"typed": ["A fan hummed."], "word": "fan"}
 
 
 def test_a_mini_that_was_chosen_stays(mirror):
@@ -108,7 +131,11 @@ def test_a_mini_that_was_chosen_stays(mirror):
     send("set", model="gpt-mini")
     download(BERT, silent)
     send("look")
-    assert view.settings["model"] == "gpt-mini" and not view.status["absent"]
+    assert (
+        view.settings["model"] == "gpt-mini"
+        and view.settings["text"] == TYPED
+        and not view.status["absent"]
+    )
 
 
 def test_a_visitor_is_offered_the_mini_and_starts_no_download(monkeypatch, tmp_path):
@@ -140,8 +167,8 @@ def test_attentions_recording_answers_for_its_selected_head():
 
 
 @pytest.mark.parametrize("name", ["polysemy", "attention"])
-def test_export_saves_the_recording(name, tmp_path):
-    file = tmp_path / "page.html"
-    assert main(["export", name, "--out", str(file)]) == 0
-    page = file.read_text(encoding="utf-8")
+def test_export_saves_the_recording(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["export", name]) == 0
+    page = (tmp_path / f"{name}.html").read_text(encoding="utf-8")
     assert f'"models":[{{"name":"{BERT}"' in page and '"recorded":true' in page

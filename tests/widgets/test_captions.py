@@ -61,6 +61,13 @@ def test_the_dots_start_together_and_context_pulls_them_apart():
         assert model["separation"][9] > model["separation"][0], word
 
 
+@pytest.mark.parametrize("words", ["At BERT's input", "BERT's input mixes"])
+def test_the_senses_are_mixed_at_the_input_and_part_above_it(words):
+    data, settings = at(words)
+    right = data["models"][0]["separation"]
+    assert right[settings["layer"]] < 0.35 and max(right) > 0.9
+
+
 def test_the_first_cell_keeps_its_value_where_its_forget_gate_is_high():
     lstm = at("Its gates choose what to keep")[0]["gates"]["lstms"][0]
     assert lstm["forget"][0].mean() > 0.8 > lstm["forget"][-1].mean()
@@ -137,6 +144,12 @@ def test_bert_takes_the_true_next_sentence():
     own, *others = at("does sentence B follow")[0]["rows"]
     unrelated = [row["probability"] for row in others if row["kind"] == "random"]
     assert own["probability"] > max(0.9, *unrelated)
+    rows = at("hardly the order")[0]["rows"]
+    assert (
+        next(row["probability"] for row in rows if row["kind"] == "swapped")
+        > 0.9
+        > fmean(unrelated)
+    )
 
 
 def test_the_leaking_model_has_a_tiny_loss_and_has_learned_nothing_of_use():

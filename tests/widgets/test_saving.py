@@ -1,13 +1,16 @@
 """What `export` writes, and what it leaves alone."""
 
+import io
 import json
 import re
 
+import openpyxl
 import pytest
 
 import lab
 import widgets
 from apps.cli import main
+from lab.progress import silent
 from widgets.frame.runners import InlineRunner, ManualRunner
 
 
@@ -54,7 +57,7 @@ def test_predictions_are_not_given_under_settings_that_did_not_make_them(sheets)
     runner = ManualRunner(interactive=True)
     view = widgets.Transfer("word2vec-mini", sheets / "rows.csv", seeds=1, runner=runner)
     runner.run()
-    question = {"way": "tuned", "ending": "csv"}, lambda *_: None
+    question = {"way": "tuned", "ending": "csv"}, silent
     assert b"remark" in view._predictions(*question) and not view.status["stale"]
     view.update(data="demo-sentiment")
     assert view.status["stale"]
@@ -71,3 +74,16 @@ def test_settings_hold_no_layer_or_head_that_the_model_lacks(tiny):
     assert (attention.settings["head"], attention.settings["other_head"]) == (2, 1)
     polysemy.update(model="bert-mini")
     assert polysemy.settings["layer"] == 4  # as near to the layer asked for as this model goes
+
+
+def test_rows_to_predict_are_previewed_by_the_learned_column_and_numbers_stay_numbers(tmp_path):
+    rows = [f"A very long headline that is number {n} of all,Story {n},{n % 2}" for n in range(24)]
+    (tmp_path / "old.csv").write_text("\n".join(["Headline,Story,label", *rows]))
+    (new := tmp_path / "new.csv").write_text(f"Headline,Story\n{rows[0][:-2]}\n")
+    source = f"{tmp_path / 'old.csv'}::text=Story"
+    view = widgets.Transfer("word2vec-mini", source, seeds=1, runner=InlineRunner())
+    found = view._preview({"source": str(new), "choices": {}, "kind": "unlabelled"}, silent)
+    assert found["chosen"]["text"] == "Story"
+    view.update(file=found["source"])
+    book = view._predictions({"way": "tuned", "ending": "xlsx"}, silent)
+    assert openpyxl.load_workbook(io.BytesIO(book)).active["C2"].value in (0, 1)

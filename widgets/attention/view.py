@@ -13,7 +13,7 @@ from widgets.frame.packing import to_gzipped_json
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import BERT, STAND_INS, ModelSource, Shelf, label
+from widgets.frame.shelf import BERT, GPT_1, STAND_INS, ModelSource, Shelf, label
 from widgets.frame.view import Data, View
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Attention(View[AttentionSettings]):
     TITLE = "Attention"
     QUESTION = "Where does each word look, and why?"
     _DOWNLOADS = {"model": BERT}  # noqa: RUF012 (never changed)
-    _CHOSEN = ({"text": SENTENCE, "tab": "heads"},)
+    _CHOSEN = ({"text": SENTENCE, "tab": "heads"}, {"model": GPT_1, "layer": 4, "head": 2})
     _YIELDS_ONCE = True
 
     def __init__(
@@ -118,7 +118,7 @@ class Attention(View[AttentionSettings]):
             return _packed(answer)
         raise ModelError(
             f"The recording does not hold this choice. It needs {label(absent[0])}, which is not "
-            "on this computer yet: wait for that, or choose a mini under Model."
+            "on this computer: download that, or choose a mini under Model."
         )
 
     def _libraries(self) -> dict[str, bytes]:

@@ -70,6 +70,7 @@ class Absence(Generic[S]):
         offered = self.of(shown.updated(self.waiting)) if self.waiting else []
         return {
             "absent": [[name, *SUGGESTED[name]] for name in absent],
+            "waiting": self.waiting,
             "offer": " and ".join(dict.fromkeys(STAND_INS[name] for name in offered)),
         }
 

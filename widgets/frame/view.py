@@ -22,7 +22,7 @@ from widgets.frame.questions import Answer, Questions
 from widgets.frame.reporting import plain_sentence, throttled
 from widgets.frame.runners import Runner, ThreadRunner, exiting
 from widgets.frame.settings import Ceiling, Settings
-from widgets.frame.shelf import STAND_INS, Shelf, downloads_needed, label, public_choices
+from widgets.frame.shelf import STAND_INS, Shelf, downloads_needed, public_choices
 from widgets.frame.touring import add_to_tour, own_tours
 
 Data = dict[str, Any]
@@ -84,7 +84,7 @@ class View(anywidget.AnyWidget, Generic[S]):
                 "models": shelf.choices(),
                 "sizes": downloads_needed(),
                 "chosen": self._CHOSEN,
-                "weak": {STAND_INS[name]: label(name) for name in self._DOWNLOADS.values()},
+                "weak": [STAND_INS[name] for name in self._DOWNLOADS.values()],
                 "visitor": visitor_folder() and {"uploadBytes": UPLOAD_BYTES},
                 "extras": self._extras(),
             },
@@ -355,14 +355,22 @@ class View(anywidget.AnyWidget, Generic[S]):
         self._ceiling.forget(changes.keys())
         before = self._wanted.computed()
         new = {name: value for name, value in wanted.computed().items() if value != before[name]}
-        if new or again:
+        waiting = {**self._absence.waiting, **changes}
+        if again or new or (self._absence.waiting and changes.keys() & before.keys()):
             self._absence.end(new.keys())
+            whole = wanted.updated(waiting)
             # Choosing a model in a menu, which shows its size, asks for its download.
-            absent = [name for name in self._absence.of(wanted) if name not in new.values()]
-            if absent and (again or not self._recording(wanted)):
-                self._absence.waiting = wanted.computed() | dict(changes)
+            absent = [name for name in self._absence.of(whole) if name not in new.values()]
+            if not absent:
+                wanted = whole
+            elif self._absence.of(wanted) and (again or not self._recording(wanted)):
+                self._absence.waiting = waiting
                 self._settle(waiting_sentence(absent), ticket=ticket)
                 return
+            elif whole.computed() != wanted.computed():
+                self._absence.waiting = waiting
+        elif self._absence.waiting:
+            self._absence.waiting = waiting
         if again or (self._cut_short and changes.keys() & before.keys()):
             self._wanted = wanted
             self._start(insist=True, ticket=ticket)

@@ -94,7 +94,24 @@ class Transfer(View[TransferSettings]):
         return super()._to_hand_on(traits)
 
     def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | picker_answers(self._shelf) | {"predictions": self._predictions}
+        own = {"predictions": self._predictions, "preview": self._preview}
+        return super()._answers() | picker_answers(self._shelf) | own
+
+    def _preview(self, question: dict[str, Any], progress: Progress) -> Any:
+        """Rows to predict are shown by the columns that the models learned from."""
+        preview = picker_answers(self._shelf)["preview"]
+        found = preview(question, progress)
+        if question["kind"] != "unlabelled" or not (heat := self._painter and self._painter.shown):
+            return found
+        has = {name.casefold(): name for name in found.get("columns", ())}
+        learned = {
+            role: has[name.casefold()]
+            for role, name in heat.race.pool.chosen.items()
+            if role in ("text", "pair") and name.casefold() in has
+        }
+        if learned.items() <= found.get("chosen", {}).items():
+            return found
+        return preview(question | {"choices": learned | question["choices"]}, progress)
 
     def _predictions(self, question: dict[str, Any], progress: Progress) -> bytes:
         from widgets.transfer.sheets import spreadsheet

@@ -243,3 +243,20 @@ def test_whatever_csv_writes_is_read_back(tmp_path_factory, texts, delimiter):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(as_csv(rows, delimiter=delimiter).encode())
     assert pairs(read_examples(path)) == rows
+
+
+@pytest.mark.parametrize("count", [20, 200])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Nice café.",
+        "José was kind.",
+        "A naïve plot.",
+        "Mr Müller left.",
+        "It was 30° inside.",
+        "It’s £5.",
+    ],
+)
+def test_english_with_one_accent_as_excel_saves_it(write, count, text):
+    rows = [(row.text, row.label) for row in read_examples("demo-sentiment")[:count]]
+    assert read_examples(write("a.csv", as_csv([*rows, (text, "a")]), "cp1252"))[-1].text == text

@@ -92,3 +92,20 @@ def test_a_folder_of_unlabelled_text_is_no_class(write, tmp_path):
     rows = read_examples(tmp_path / "reviews")
     assert (rows.labels, rows.unlabelled) == (("neg", "pos"), ("a unsup film",))
     assert "“unsup” was read as unlabelled text" in rows.notices[0]
+
+
+@pytest.mark.parametrize("form", ["{}/10", "{} out of 10", "{} Stars"])
+def test_a_score_may_name_its_scale(read, form):
+    rows = read([form.format(n / 10) for n in range(11, 71)])
+    assert (rows.task, rows[0].value) == ("regression", 1.1)
+
+
+def test_scores_on_two_scales_are_refused(read):
+    with pytest.raises(DataError, match="several scales"):
+        read([f"{n / 10}/{(5, 10)[n % 2]}" for n in range(11, 50)])
+
+
+def test_a_spreadsheets_error_is_no_class_and_other_doubts_are_named(read):
+    assert read(["pos", "neg", "#N/A"] * 9).labels == ("neg", "pos")
+    assert "“n/a” was read as a class" in " ".join(read(["pos", "neg", "n/a"] * 9).notices)
+    assert "::task=regression" in " ".join(read([n % 60 for n in range(200)]).notices)

@@ -83,3 +83,11 @@ def test_repeated_rows_are_held_out_in_proportion():
 def test_too_few_rows_to_split():
     with pytest.raises(DataError, match="too few rows"):
         with_classes([1, 1]).hold_out()
+
+
+def test_a_text_stays_with_its_copies_in_quotes_or_with_another_final_mark():
+    forms = ["Text {}.", "text {}", "Text {}!", "“Text {}.”"]
+    rows = [{"text": form.format(n), "label": "ab"[n % 2]} for n in range(40) for form in forms]
+    parts = read_examples(rows).hold_out(0.25)
+    train, held = ({row.text.strip("“”.!").lower() for row in part} for part in parts)
+    assert held and train.isdisjoint(held)

@@ -11,10 +11,18 @@ import { MAP_HEADER, mapRows, strongestLink } from "./side.js";
 
 const BADGES = 3;
 
+/** The link that the finder ranks the heads by, if the user chose one. */
+function chosenLink(side, map) {
+  const { habit, source, target } = side.page.settings;
+  const [query, key] = [source, target].map((token) => token >= 0 && side.unitAt(token));
+  const isShown = habit === "link" && map.queries.includes(query) && map.keys.includes(key);
+  return isShown ? { query, key, weight: map.weight(query, key) } : null;
+}
+
 /** One true sentence about a map. */
 function describe(side, place, map) {
   const name = side.nameOf(place);
-  const link = strongestLink(map);
+  const link = chosenLink(side, map) ?? strongestLink(map);
   const typed = map.queries.filter(({ special }) => !special);
   const toTyped = (query) => side.units.reduce((sum, key) => sum + (key.special ? 0 : map.weight(query, key)), 0);
   const rest = 1 - typed.reduce((sum, query) => sum + toTyped(query), 0) / typed.length;

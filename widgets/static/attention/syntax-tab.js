@@ -88,7 +88,6 @@ export function syntaxTab(page) {
     for (const { layer, column, node, badge } of grid.layOut(side)) {
       const accuracy = chosen.accuracies.at(layer, column);
       node.style.background = `color-mix(in srgb, var(--lab-accent) ${100 * accuracy ** 2}%, var(--lab-soft))`;
-      node.classList.toggle("strong", accuracy > 0.75);
       node.setAttribute("aria-pressed", layer === chosen.layer && column === chosen.head);
       badge.textContent = accuracy >= 0.6 * chosen.accuracy && accuracy > 0 ? Math.round(100 * accuracy) : "";
     }

@@ -63,7 +63,12 @@ export class Kernel {
 
   merge() {
     const waiting = this.sent.map(({ changes }) => changes);
-    this.settings = Object.assign({}, this.model.get("settings"), ...waiting, this.unsent);
+    this.settings = Object.assign({}, this.model.get("settings"), this.awaited, ...waiting, this.unsent);
+  }
+
+  /** Changes that wait for a model. The controls show them for as long as the page says so. */
+  get awaited() {
+    return this.status.error && this.status.offer ? this.status.waiting : null;
   }
 
   get waiting() {

@@ -52,7 +52,7 @@ class Page {
   get working() { return this.kernel.waiting || this.kernel.status.state === "busy"; }
 
   /** Whether the controls show other settings than those that made the picture. */
-  get stale() { return Boolean(this.drawn && this.kernel.status.stale); }
+  get stale() { return Boolean(this.drawn && (this.kernel.status.stale || this.kernel.awaited)); }
 
   /** The size of the view's type in pixels. It grows with the screen. */
   get em() { return this.knownEm ||= parseFloat(getComputedStyle(this.root).fontSize); }
@@ -247,9 +247,9 @@ class Page {
     const chosen = isChosen ? " · an example chosen because it works" : "";
     this.sourceLine.textContent = this.drawn && devices ? `${how} on ${devices}${chosen}${greyed}` : "";
     this.wordLine.textContent = this.wordLine.title = this.data?.wordNote ?? "";
-    const mini = this.data?.models?.length <= 2 && this.data.models.find(({ name }) => Object.hasOwn(this.spec.weak, name));
+    const mini = this.data?.models?.length <= 2 && this.data.models.find(({ name }) => this.spec.weak.includes(name));
     this.weakLine.hidden = !mini;
-    this.weakLine.textContent = mini ? `${mini.label} is weak beside ${this.spec.weak[mini.name]}` : "";
+    this.weakLine.textContent = mini ? `${mini.label} is small and weak` : "";
     if (this.download) this.download.show();
     if (this.drawn && !busy && !this.announced) {
       this.announced = true;

@@ -24,8 +24,12 @@ function sentenceBox(page) {
   const clear = button("Clear", () => {
     box.value = "";
     page.set({ typed: [], selected: "" });
-  }, { title: "Take the typed sentences off the map" });
-  page.watch(() => { clear.hidden = !page.settings.typed.length; });
+  }, { title: "Take the typed sentences off the map", hidden: true });
+  page.watch(() => {
+    const isEmpty = !page.settings.typed.length;
+    if (isEmpty && !clear.hidden && !page.failed && document.activeElement !== box) box.value = ""; // as after Reset
+    clear.hidden = isEmpty;
+  });
   const add = button("Add", send, { class: "lab-primary" });
   return needsModel(page, el("div", { class: "lab-field lab-wide" }, box, add, clear), "typed");
 }

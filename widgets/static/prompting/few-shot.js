@@ -75,7 +75,7 @@ export function fewShotScreen(page) {
     const head = (side, index) => {
       const trial = trials[index];
       const right = trial?.answers[rule].filter(([, isRight]) => isRight).length;
-      return el("span", { style: `color: var(--lab-c${index})`, title: side.label }, side.label, el("br"),
+      return el("span", { style: `color: color-mix(in srgb, var(--lab-c${index}) 60%, var(--lab-ink))`, title: side.label }, side.label, el("br"),
         el("small", {}, trial ? `${right} of ${data.items.length}` : k > side.fit ? "cannot run" : "not measured",
           trial?.perplexity && ` · perplexity ${trial.perplexity.toPrecision(3)}`));
     };
