@@ -39,7 +39,7 @@ export function mistakesScreen(page) {
       cells.map((own, r) => [el("span", { class: "row", title: names[r] }, names[r]), own.map((items, c) => {
         const [isChosen, share] = [r === row && c === column, items.length / Math.max(1, own.flat().length)];
         return pick(`${r}-${c}`, isChosen, () => page.set({ cell: isChosen ? [] : [r, c] }), {
-          class: r === c && r < MOST_CLASSES ? "hit" : "miss", style: `--share: ${Math.round(58 * share ** 0.7)}%`, disabled: !items.length,
+          class: r === c && r < MOST_CLASSES ? "hit" : "miss", style: `--share: ${Math.round(50 * share ** 0.7)}%`, disabled: !items.length,
           "aria-label": `${items.length} of ${names[r]} answered ${names[c]}`,
         }, items.length ? count(items.length) : "");
       })])));
