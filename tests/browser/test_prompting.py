@@ -130,7 +130,7 @@ def test_pasted_pairs_get_a_curve_and_the_exact_prompt(open_app, small):
     expect(view.locator(".item .right")).to_have_count(right)
     expect(view.locator(".curve .point")).to_have_count(3 + 5)  # the means, and each trial
 
-    view.get_by_label("Task").select_option("cloze")
+    view.get_by_role("combobox", name="Task").select_option("cloze")
     view.get_by_label("Largest k").select_option("64")
     expect(view.locator(".lab-notice")).to_have_text(re.compile(r"1,024: \d+ examples fit\."))
     view.get_by_label("Model", exact=True).select_option(hosts.TINY)
