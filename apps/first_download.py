@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
 
+from lab.data.notices import listed
 from lab.downloads import is_offline
 from lab.errors import LabError
 from lab.progress import Progress, Stopped, progress_bar
@@ -34,8 +35,8 @@ class FirstDownload:
         earlier, self._state = self._thread, "running"
         self._thread = threading.Thread(target=self._run, args=[earlier], daemon=True)
         print(
-            f"Downloading {_listed(absent)} in the background ({_megabytes(absent):,} MB). "
-            "Until then the apps show recordings.\n"
+            f"Downloading {listed(map(label, absent))} in the background "
+            f"({_megabytes(absent):,} MB). Until then the apps show recordings.\n"
             "Stop it on any page, or start the server with --offline.",
             flush=True,
         )
@@ -56,7 +57,7 @@ class FirstDownload:
             "state": self._state if absent else "done",
             "isOffline": self._state == "offline",
             "models": absent,
-            "called": _listed(absent),
+            "called": listed(map(label, absent)),
             "megabytes": whole,
             "share": max(0.0, 1 - left / whole) if whole else 1.0,
             "error": self._error,
@@ -106,8 +107,3 @@ def _absent() -> list[str]:
 
 def _megabytes(names: list[str]) -> int:
     return sum(SUGGESTED[name][1] for name in names)
-
-
-def _listed(names: list[str]) -> str:
-    *others, last = [*map(label, names)] or [""]
-    return f"{', '.join(others)} and {last}" if others else last

@@ -175,7 +175,7 @@ def texts_of(row: Example) -> tuple[str, ...]:
 
 
 def shared_texts(train: Sequence[Example], test: Sequence[Example]) -> list[int]:
-    """The positions in `test` of the rows whose texts are in `train` too, case and spaces aside."""
+    """The positions in `test` of the rows whose `texts_of` are in `train` too."""
     seen = set(map(texts_of, train))
     return [position for position, row in enumerate(test) if texts_of(row) in seen]
 

@@ -3,7 +3,7 @@
 The rules make some forms that do not exist ("playyed"), which does no harm in a filter.
 """
 
-from lab.text.words import fold
+from lab.text.words import Span, find_word, fold, word_spans
 
 _VOWELS = "aeiou"
 _IRREGULAR = [
@@ -99,6 +99,14 @@ def own_forms(word: str) -> set[str]:
     stems = {stem for stem in stems if len(stem) > 1 and set(stem) & set(_VOWELS + "y")}
     stems |= {group[0] for group in _IRREGULAR if form in group}
     return inflections(form).union(*(each for s in stems if form in (each := inflections(s))))
+
+
+def spans_of(text: str, word: str) -> list[Span]:
+    """The word in any letter case or, where the text lacks it, its inflected forms."""
+    forms = inflections(word)
+    return find_word(text, word) or [
+        span for span in word_spans(text) if fold(text[slice(*span)]) in forms
+    ]
 
 
 def _ends_in_one_short_syllable(word: str) -> bool:

@@ -17,9 +17,13 @@ def open_polysemy(page, home):
     return view
 
 
-def type_sentence(view):
-    view.get_by_label("Your sentence").fill(TYPED)
+def enter(view, sentence):
+    view.get_by_label("Your sentence").fill(sentence)
     view.get_by_label("Your sentence").press("Enter")
+
+
+def type_sentence(view):
+    enter(view, TYPED)
     expect(view.get_by_role("alert")).to_contain_text("waits for BERT-base", **PATIENTLY)
 
 
@@ -67,8 +71,7 @@ def test_offline_the_recordings_work_and_the_mini_is_offered(page, no_models, ho
         view.get_by_label("Word", exact=True).select_option("fan")
         expect(view.locator(".strip")).to_contain_text("fan", **PATIENTLY)
         view.get_by_role("button", name="Reset").click()
-        view.get_by_label("Your sentence").fill("We play at dawn.")
-        view.get_by_label("Your sentence").press("Enter")
+        enter(view, "We play at dawn.")
         expect(view.get_by_role("alert")).to_be_visible()
         type_sentence(view)
         view.get_by_role("button", name="Use bert-mini for now (weak)").click()

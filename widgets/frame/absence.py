@@ -4,15 +4,13 @@ It shows a recording if there is one. Any other change waits for the model, or r
 the model is there.
 """
 
-from collections.abc import Callable, Collection, Iterable
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, Generic
 
 from lab.progress import Progress
 from lab.weights.released import download, is_downloaded
-from widgets.frame.settings import Settings
+from widgets.frame.settings import S, Settings
 from widgets.frame.shelf import STAND_INS, SUGGESTED, label
-
-S = TypeVar("S", bound=Settings)
 
 
 def absent_among(names: Iterable[str]) -> list[str]:
@@ -46,6 +44,39 @@ class Absence(Generic[S]):
 
     def of(self, settings: S) -> list[str]:
         return absent_among(self._needs(settings))
+
+    def admit(
+        self,
+        shown: S,
+        wanted: S,
+        changes: Mapping[str, Any],
+        *,
+        again: bool,
+        recording: Callable[[S], object],
+    ) -> tuple[S, list[str]]:
+        """Take the browser's changes, from `shown` to `wanted`, together with those that wait.
+
+        Gives the settings to draw and, if nothing can be drawn yet, the models that it waits for.
+        """
+        before = shown.computed()
+        new = {name: value for name, value in wanted.computed().items() if value != before[name]}
+        waiting = {**self.waiting, **changes}
+        if not (again or new or (self.waiting and changes.keys() & before.keys())):
+            if self.waiting:
+                self.waiting = waiting
+            return wanted, []
+        self.end(new.keys())
+        whole = wanted.updated(waiting)
+        # Choosing a model in a menu, which shows its size, asks for its download.
+        absent = [name for name in self.of(whole) if name not in new.values()]
+        if not absent:
+            return whole, []
+        if self.of(wanted) and (again or not recording(wanted)):
+            self.waiting = waiting
+            return shown, absent
+        if whole.computed() != wanted.computed():
+            self.waiting = waiting
+        return wanted, []
 
     def stand_in(self, settings: S, changes: dict[str, Any]) -> S:
         self._replaced |= {name: (getattr(settings, name), changes[name]) for name in changes}

@@ -21,12 +21,11 @@ from widgets.frame.packing import pack
 from widgets.frame.questions import Answer, Questions
 from widgets.frame.reporting import plain_sentence, throttled
 from widgets.frame.runners import Runner, ThreadRunner, exiting
-from widgets.frame.settings import Ceiling, Settings
+from widgets.frame.settings import Ceiling, S, Settings
 from widgets.frame.shelf import STAND_INS, Shelf, downloads_needed, public_choices
 from widgets.frame.touring import add_to_tour, own_tours
 
 Data = dict[str, Any]
-S = TypeVar("S", bound=Settings)
 Asked = TypeVar("Asked", bound=Settings, contravariant=True)
 
 
@@ -353,25 +352,12 @@ class View(anywidget.AnyWidget, Generic[S]):
             self._settle(str(error), ticket=ticket)
             return
         self._ceiling.forget(changes.keys())
-        before = self._wanted.computed()
-        new = {name: value for name, value in wanted.computed().items() if value != before[name]}
-        waiting = {**self._absence.waiting, **changes}
-        if again or new or (self._absence.waiting and changes.keys() & before.keys()):
-            self._absence.end(new.keys())
-            whole = wanted.updated(waiting)
-            # Choosing a model in a menu, which shows its size, asks for its download.
-            absent = [name for name in self._absence.of(whole) if name not in new.values()]
-            if not absent:
-                wanted = whole
-            elif self._absence.of(wanted) and (again or not self._recording(wanted)):
-                self._absence.waiting = waiting
-                self._settle(waiting_sentence(absent), ticket=ticket)
-                return
-            elif whole.computed() != wanted.computed():
-                self._absence.waiting = waiting
-        elif self._absence.waiting:
-            self._absence.waiting = waiting
-        if again or (self._cut_short and changes.keys() & before.keys()):
+        wanted, lacking = self._absence.admit(
+            self._wanted, wanted, changes, again=bool(again), recording=self._recording
+        )
+        if lacking:
+            self._settle(waiting_sentence(lacking), ticket=ticket)
+        elif again or (self._cut_short and changes.keys() & self._wanted.computed().keys()):
             self._wanted = wanted
             self._start(insist=True, ticket=ticket)
         elif self.status["state"] == "error" and self.data is not None:

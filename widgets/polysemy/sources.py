@@ -17,9 +17,9 @@ from lab.data.uses import Use
 from lab.errors import TextError, quoted
 from lab.progress import Progress
 from lab.text.checks import check_text
-from lab.text.forms import inflections
+from lab.text.forms import inflections, spans_of
 from lab.text.sentences import split_sentences
-from lab.text.words import Span, find_word, fold, split_words, word_spans
+from lab.text.words import fold, split_words, word_spans
 from widgets.polysemy.pasted import text_and_sense
 from widgets.polysemy.settings import PolysemySettings
 
@@ -44,14 +44,6 @@ class Source:
         """In the gallery's order, or else the commonest first."""
         counts = Counter(use.sense for use in self.uses if use.sense is not None)
         return list(self.glosses) or [sense for sense, _ in counts.most_common()]
-
-
-def spans_of(text: str, word: str) -> list[Span]:
-    """The word in any letter case or, where the text lacks it, its inflected forms."""
-    forms = inflections(word)
-    return find_word(text, word) or [
-        span for span in word_spans(text) if fold(text[slice(*span)]) in forms
-    ]
 
 
 def find_source(settings: PolysemySettings, corpus: Any, progress: Progress) -> Source:

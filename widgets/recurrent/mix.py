@@ -10,8 +10,8 @@ from lab.data.uses import Use
 from lab.errors import TextError, quoted
 from lab.model import Model
 from lab.progress import Progress
-from lab.text.forms import inflections, own_forms
-from lab.text.words import find_word, fold, split_words, word_spans
+from lab.text.forms import own_forms, spans_of
+from lab.text.words import fold, split_words
 from widgets.frame.packing import shortened
 from widgets.frame.view import Data
 
@@ -26,11 +26,7 @@ def entry_of(word: str) -> Entry:
 
 
 def own_use(text: str, entry: Entry) -> Use | None:
-    """The word or, where the text lacks it, an inflected form, as in Polysemy."""
-    forms = inflections(entry.word)
-    spans = find_word(text, entry.word) or [
-        span for span in word_spans(text) if fold(text[slice(*span)]) in forms
-    ]
+    spans = spans_of(text, entry.word)
     return Use(text, *spans[0]) if spans else None
 
 
@@ -47,10 +43,8 @@ def screen(model: Model, entry: Entry, own: Use | None, progress: Progress) -> D
 
     left_out = own_forms(entry.word) | set(model.rare(words.words))
     kept = [index for index, word in enumerate(words.words) if word not in left_out]
-    names, others = (
-        np.array(words.words)[kept],
-        words.vectors[np.ix_(layers, np.array(kept))] - centre,
-    )
+    names = np.array(words.words)[kept]
+    others = words.vectors[np.ix_(layers, np.array(kept))] - centre
     described = [_described(use, senses, words.contexts) for use in asked]
     to_words, word_squares = dots(raw - centre, others), squares(others)
     banned = np.array([np.isin(names, each["beside"]) for each in described])
