@@ -61,7 +61,7 @@ def _show(arguments: argparse.Namespace) -> None:
 
 
 def _list(arguments: argparse.Namespace) -> None:
-    from lab.data.catalogue import listing
+    from lab.data.fetching.catalogue import listing
 
     if arguments.json:
         _print(map(json.dumps, listing()))

@@ -14,7 +14,7 @@ from lab.progress import silent
 from lab.storage import cache_folder, kept_folder
 from lab.weights.hub import cached_folder
 from lab.weights.shipped import shipped_names
-from widgets.frame.shelf import OPENED_ON, SUGGESTED, label
+from widgets.frame.registry import OPENED_ON, SUGGESTED, label
 from widgets.tour.file import read_tour
 from widgets.tour.library import tours
 

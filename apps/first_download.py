@@ -11,7 +11,7 @@ from lab.errors import LabError
 from lab.progress import Progress, Stopped, progress_bar
 from lab.visitors import is_owners_download
 from lab.weights.released import download, is_downloaded
-from widgets.frame.shelf import BERT, BERT_TINY, GPT_2, SUGGESTED, label
+from widgets.frame.registry import BERT, BERT_TINY, GPT_2, SUGGESTED, label
 
 MODELS = (BERT, BERT_TINY, GPT_2)  # in the order in which they are missed
 _SECONDS_BETWEEN_TRIES = 30.0

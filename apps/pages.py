@@ -17,8 +17,8 @@ from lab.errors import LabError, quoted
 from lab.visitors import NotForVisitors
 from widgets.frame import assets
 from widgets.frame.export import standalone_view
+from widgets.frame.registry import downloads_needed
 from widgets.frame.runners import ManualRunner
-from widgets.frame.shelf import downloads_needed
 from widgets.tour import library
 from widgets.tour.file import read_tour
 from widgets.tour.view import Tour

@@ -13,8 +13,8 @@ from lab.pretraining.run import Pretraining
 from lab.progress import progress_bar
 from lab.weights.loading import load
 from lab.weights.shipped import shipped_names
+from widgets.frame.registry import BERT, GPT_2, OPENED_ON, downloads_needed, label
 from widgets.frame.runners import ManualRunner
-from widgets.frame.shelf import BERT, GPT_2, OPENED_ON, downloads_needed, label
 from widgets.tour.file import Stop, read_tour
 from widgets.tour.library import tours
 from widgets.tour.stops import open_stop

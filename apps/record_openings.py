@@ -18,8 +18,8 @@ from lab.progress import progress_bar
 from lab.weights.released import download
 from widgets.frame import openings
 from widgets.frame.packing import shortened
+from widgets.frame.registry import OPENED_ON
 from widgets.frame.runners import ManualRunner
-from widgets.frame.shelf import OPENED_ON
 from widgets.masking.settings import Tab as MaskingTab
 from widgets.prompting.presets import PROMPTS, SENTENCES
 from widgets.tour.file import Stop, read_tour, settings_of

@@ -59,7 +59,7 @@ def no_models(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("TRANSFER_LAB_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr("widgets.frame.shelf._loaded", {})
+    monkeypatch.setattr("widgets.frame.registry._loaded", {})
 
 
 @pytest.fixture

@@ -19,8 +19,8 @@ from lab.training.events import Evaluated
 from lab.training.log import read_events
 from lab.training.loop import take_step
 from lab.training.measures import Tally
+from lab.training.process_group import ProcessGroup
 from lab.training.state import State
-from lab.training.team import Team
 from tests.lab.pretraining.small import CORPUS, FAMILIES, SMALL, pretrain
 from tests.lab.training.toys import difference, of
 from widgets.frame.runners import InlineRunner
@@ -181,7 +181,9 @@ def test_a_step_misplaces_no_tensor_and_reads_no_value(family, settings):
     """Meta tensors have no values, so whatever would make a host wait for its GPU fails."""
     settings = settings | ({} if family == "word2vec" else {"length": 6})
     run = Pretraining(family, CORPUS, **SMALL[family] | settings | BY_AUTOGRAD.get(family, {}))
-    state = State(run.objective, replace(run.plan, accumulate=2), Team(torch.device("meta")))
+    state = State(
+        run.objective, replace(run.plan, accumulate=2), ProcessGroup(torch.device("meta"))
+    )
     tally = Tally(run.objective)
     with OneDevice():
         for state.position.step in range(2):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lab.analysis.attention import merge
 from lab.analysis.cache import Work, cached_arrays
 from lab.data.examples import Example, read_examples
-from lab.data.sources import Source
+from lab.data.fetching.sources import Source
 from lab.errors import DataError, TextError, quoted
 from lab.model import Model, require_attention
 from lab.models.backbone import Request
@@ -174,7 +174,7 @@ def _align(model: Model, words: Sequence[str]) -> tuple[Alignment, list[list[int
 def _two_parts(
     source: Source, progress: Progress
 ) -> tuple[list[tuple[str, list[Example]]], tuple[str, ...]]:
-    from lab.data.catalogue import data_sets
+    from lab.data.fetching.catalogue import data_sets
 
     named = data_sets().get(source) if isinstance(source, str) else None
     if named and {"dev", "test"} <= set(named.splits):

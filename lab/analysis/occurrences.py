@@ -7,8 +7,8 @@ import numpy as np
 
 from lab.analysis.cache import Work, cached_arrays
 from lab.analysis.neighbours import unit
+from lab.data.corpora.uses import Use
 from lab.data.gallery import built_in_sentences, everyday_sentences
-from lab.data.uses import Use
 from lab.errors import TextError
 from lab.model import Model
 from lab.progress import Progress, silent

@@ -8,7 +8,7 @@ import numpy as np
 
 from lab.analysis.neighbours import unit
 from lab.analysis.word_space import Match, WordSpace
-from lab.data.uses import Use
+from lab.data.corpora.uses import Use
 from lab.errors import ModelError, quoted
 from lab.model import Model
 from lab.text.forms import own_forms

@@ -8,9 +8,9 @@ import numpy as np
 from lab.analysis.neighbours import unit
 from lab.analysis.occurrences import backdrop, use_vectors
 from lab.analysis.senses import separation
+from lab.data.corpora.uses import Use
 from lab.data.corpus import Corpus
 from lab.data.search import tagged_uses
-from lab.data.uses import Use
 from lab.model import Model
 from lab.progress import Progress, silent
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from lab.analysis.neighbours import unit
 from lab.data.examples import read_examples
-from lab.data.sources import Source
+from lab.data.fetching.sources import Source
 from lab.errors import DataError, quoted
 from lab.model import Model
 from lab.progress import Progress, silent

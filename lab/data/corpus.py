@@ -9,15 +9,17 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from lab.data import binary_tables, files, formats, json_tables, layouts, limits, names, published
-from lab.data import semcor as semcor_files
-from lab.data.catalogue import CORPUS_TASKS
+from lab.data import limits, names
+from lab.data.corpora import layouts
 from lab.data.examples import read_examples, read_found
+from lab.data.fetching.catalogue import CORPUS_TASKS
+from lab.data.fetching.sources import Found, Source, is_named, locate
+from lab.data.formats import binary_tables, files, json_tables, published, readers
+from lab.data.formats import semcor as semcor_files
+from lab.data.formats.semcor import TaggedSentence
+from lab.data.formats.tables import cell_text
 from lab.data.notices import Notices
 from lab.data.rows import Examples
-from lab.data.semcor import TaggedSentence
-from lab.data.sources import Found, Source, is_named, locate
-from lab.data.tables import cell_text
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
 from lab.storage import cache_entry, fingerprint, written_aside
@@ -83,7 +85,7 @@ def open_found(found: Found, progress: Progress) -> Corpus:
     paths = [
         path
         for each in found.paths
-        for path in (formats.text_files(each, found.notices) if each.is_dir() else [each])
+        for path in (readers.text_files(each, found.notices) if each.is_dir() else [each])
     ]
     reader = found.entry.reader if found.entry else None
     contents = _content_hash(found.name, paths, progress)
@@ -102,14 +104,14 @@ def holds_running_text(found: Found) -> bool:
     if found.entry:
         return found.entry.task in CORPUS_TASKS
     first = found.paths[0]
-    return first.is_dir() or formats.kind_of(first, found.choices) in (formats.PLAIN, formats.PAIRS)
+    return first.is_dir() or readers.kind_of(first, found.choices) in (readers.PLAIN, readers.PAIRS)
 
 
 def sample_sentences(
     corpus: Corpus, count: int, seed: int = 0, *, progress: Progress = silent
 ) -> list[str]:
     """Up to `count` sentences, each as likely as any other, in the order of the corpus."""
-    from lab.data.word_index import open_index
+    from lab.data.corpora.word_index import open_index
 
     index = open_index(corpus, progress)
     chosen = random.Random(seed).sample(range(len(index)), max(0, min(count, len(index))))
@@ -189,17 +191,17 @@ def _each_file(name: str, paths: list[Path], progress: Progress) -> Iterator[tup
 def _documents(found: Found, paths: list[Path], progress: Progress) -> Documents:
     reader = found.entry.reader if found.entry else None
     could_be_classes = 1 < len(paths) <= 20 and all(
-        path.parent == found.paths[0] and formats.kind_by_name(path) == formats.PLAIN
+        path.parent == found.paths[0] and readers.kind_by_name(path) == readers.PLAIN
         for path in paths
     )
     if could_be_classes and not found.entry and not found.choices.layout:
-        formats.note_unlabelled_files(len(paths), "one corpus", found.notices)
+        readers.note_unlabelled_files(len(paths), "one corpus", found.notices)
     for path, report in _each_file(found.name, paths, progress):
         if reader == "semcor":
             yield [text for text, _ in semcor_files.tagged_sentences(path)]
         elif reader == "wordnet":
             yield from published.wordnet_documents(path, report)
-        elif formats.kind_by_name(path) in formats.TABLES:
+        elif readers.kind_by_name(path) in readers.TABLES:
             yield from _table_documents(path, found, report)
         else:
             yield from _text_documents(path, found, len(paths) > 1, report)

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from lab.data import binary_tables, conll, files, formats, json_tables, names, published, tables
-from lab.data.catalogue import CORPUS_TASKS, DataSet
+from lab.data import names
 from lab.data.choices import Choices, Expected, choose_split, split_name
+from lab.data.fetching.catalogue import CORPUS_TASKS, DataSet
+from lab.data.fetching.sources import Found, Source, is_named, locate
+from lab.data.formats import binary_tables, conll, files, json_tables, published, readers, tables
+from lab.data.labelled.table_rows import examples_from
 from lab.data.notices import Notices
 from lab.data.rows import Example, Examples, overlap_notice
-from lab.data.sources import Found, Source, is_named, locate
-from lab.data.table_rows import examples_from
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
 
@@ -74,18 +75,18 @@ def _read_files(found: Found, progress: Progress) -> Examples:
     choices, notices, paths = found.choices, found.notices, found.paths
     if paths[0].is_dir():
         inside = files.children(paths[0])
-        if len(paths) > 1 or not inside or formats.kind_by_name(inside[0]) not in formats.TABLES:
-            table = formats.read_folders(found.name, paths, choices, notices, progress)
+        if len(paths) > 1 or not inside or readers.kind_by_name(inside[0]) not in readers.TABLES:
+            table = readers.read_folders(found.name, paths, choices, notices, progress)
             return _from_table(table, choices, notices, progress)
         paths = files.files_in(paths[0])
-    kinds = [formats.kind_of(path, choices) for path in paths]
+    kinds = [readers.kind_of(path, choices) for path in paths]
     if "conll" in kinds:
         if choices.split:
             choose_split(found.name, choices.split, ["all"])
         texts = [files.read_text(path, choices.encoding, notices, progress) for path in paths]
         return conll.read_conll(found.name, "\n\n".join(texts).split("\n"), choices, notices)
     parts = [
-        formats.read_table(path, kind, choices, notices, progress)
+        readers.read_table(path, kind, choices, notices, progress)
         for path, kind in zip(paths, kinds, strict=True)
     ]
     return _from_table(tables.joined(found.name, parts), choices, notices, progress)

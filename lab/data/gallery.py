@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from lab.data.uses import Use
+from lab.data.corpora.uses import Use
 from lab.text.forms import own_forms
 from lab.text.words import find_word, fold
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self, overload
 
-from lab.data import splits as splitting
+from lab.data.formats.originals import Original
+from lab.data.labelled import splits as splitting
 from lab.data.notices import LeftOut, Settled, counted
-from lab.data.originals import Original
 from lab.errors import DataError, quoted
 from lab.text.words import Span, fold
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lab.data.corpora.uses import Use
+from lab.data.corpora.word_index import open_index
 from lab.data.corpus import Corpus
-from lab.data.uses import Use
-from lab.data.word_index import open_index
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
 from lab.text.words import fold, split_words, word_spans

@@ -7,11 +7,11 @@ from typing import Any
 
 from lab.data.corpus import open_corpus
 from lab.downstream.answers import answers
+from lab.experiments.jobs import SEEDS, WHOLE_JOB, JobRunner
 from lab.experiments.pretrained import Pretrained
 from lab.experiments.results import Row, row_of
 from lab.experiments.scoring import score_answers, trivial_answers
 from lab.experiments.tasks import Task
-from lab.experiments.workshop import SEEDS, WHOLE_JOB, Workshop
 from lab.finetuning.run import Finetuning
 from lab.progress import Progress
 from lab.training.measures import Diverged
@@ -76,11 +76,11 @@ class FineTune:
         return found
 
 
-def contest(shop: Workshop, entries: Sequence[Entry]) -> list[Row]:
+def contest(runner: JobRunner, entries: Sequence[Entry]) -> list[Row]:
     """The first seed tries every rate, and its validation rows choose one for all the seeds."""
-    baselines = _get_ready(shop, entries)
+    baselines = _get_ready(runner, entries)
     searches = [[entry.job(rate, SEEDS[0]) for rate in entry.rates] for entry in entries]
-    outcomes = iter(shop.do("Training the first seed", [job for own in searches for job in own]))
+    outcomes = iter(runner.do("Training the first seed", [job for own in searches for job in own]))
     tried = [{r: next(outcomes)["validation"]["score"] for r in each.rates} for each in entries]
     best = [
         (min if entry.task.metric == "error" else max)(scores, key=scores.__getitem__)
@@ -88,7 +88,7 @@ def contest(shop: Workshop, entries: Sequence[Entry]) -> list[Row]:
     ]
     chosen = list(zip(entries, best, strict=True))
     jobs = [entry.job(rate, seed) for entry, rate in chosen for seed in entry.seeds]
-    outcomes, rows = iter(shop.do("Training the other seeds", jobs)), []
+    outcomes, rows = iter(runner.do("Training the other seeds", jobs)), []
     for (entry, rate), scores in zip(chosen, tried, strict=True):
         own, model = [next(outcomes) for _ in entry.seeds], entry.model
         how = {
@@ -102,27 +102,27 @@ def contest(shop: Workshop, entries: Sequence[Entry]) -> list[Row]:
     return rows + baselines
 
 
-def _get_ready(shop: Workshop, entries: Sequence[Entry]) -> list[Row]:
+def _get_ready(runner: JobRunner, entries: Sequence[Entry]) -> list[Row]:
     """Whatever is missing stops the study before any training. Gives the trivial baselines."""
     baselines = {}
     for entry in sorted(entries, key=lambda each: each.at is not None):
         if (task := entry.task).name not in baselines:
-            shop.progress(f"Reading {task.name}", None)
+            runner.progress(f"Reading {task.name}", None)
             train, (pool, validation, test) = task.training(SEEDS[0]), task.parts()
             described = (
                 f"Learned from {len(train):,} rows of {task.train}, tuned on {len(validation):,} "
                 f"others, and scored on {len(test):,} of {task.test or 'the rest'}"
             )
-            shop.uses(task.name, described, pool, test)
+            runner.uses(task.name, described, pool, test)
             name, given = trivial_answers(train, test)
             measure = score_answers(test, given, task.metric)
             baselines[task.name] = row_of(task.name, name, task.metric, [measure], trivial=True)
     parents = [entry.parent(seed) for entry in entries for seed in entry.seeds]
     for name in {each for each in parents if isinstance(each, str)}:
-        load(name, device="cpu", progress=shop.progress)
+        load(name, device="cpu", progress=runner.progress)
     if own := [each for each in parents if isinstance(each, Pretrained)]:
-        corpus = open_corpus(own[0].corpus, progress=shop.progress)
-        tokens = max(each["tokens"] for each in shop.do("Pretraining", own))
+        corpus = open_corpus(own[0].corpus, progress=runner.progress)
+        tokens = max(each["tokens"] for each in runner.do("Pretraining", own))
         described = f"{own[0].steps:,} steps on {own[0].corpus}, up to {tokens:,} tokens"
-        shop.uses("Pretraining", described, corpus)
+        runner.uses("Pretraining", described, corpus)
     return list(baselines.values())

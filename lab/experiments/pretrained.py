@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lab.experiments.workshop import WHOLE_JOB, Size
+from lab.experiments.jobs import WHOLE_JOB, Size
 from lab.pretraining.run import Pretraining
 from lab.progress import Progress
 from lab.storage import fingerprint, written_aside

@@ -10,12 +10,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from joblib import cpu_count
 
-from lab.data.catalogue import data_sets, is_available
+from lab.data.fetching.catalogue import data_sets, is_available
 from lab.devices import choose_device, describe_hardware
 from lab.errors import LabError, quoted
 from lab.experiments.catalogue import find_experiment
+from lab.experiments.jobs import SEEDS, JobRunner, Size
 from lab.experiments.results import Result, own_file, read_result, write_result
-from lab.experiments.workshop import SEEDS, Size, Workshop
 from lab.progress import Progress, silent
 from lab.storage import cache_folder
 
@@ -52,8 +52,8 @@ def run_experiment(
     folder = cache_folder("experiments") / f"{name}-{chosen}"
     try:
         with FileLock(folder.with_suffix(".lock"), timeout=0):
-            shop = Workshop(size, folder, processes, progress)
-            rows = study.measure(shop)
+            runner = JobRunner(size, folder, processes, progress)
+            rows = study.measure(runner)
             result = Result(
                 experiment=name,
                 scale=chosen,
@@ -62,12 +62,12 @@ def run_experiment(
                 version=version("transfer-lab"),
                 method=" ".join(inspect.cleandoc(study.__doc__ or "").split()),
                 seeds=list(SEEDS[: max(len(row.scores) for row in rows)]),
-                data=shop.data,
-                fingerprints=shop.fingerprints,
+                data=runner.data,
+                fingerprints=runner.fingerprints,
                 hardware=hardware,
                 processes=processes,
-                minutes=shop.minutes("wall"),
-                processor_minutes=shop.minutes("processor"),
+                minutes=runner.minutes("wall"),
+                processor_minutes=runner.minutes("processor"),
                 rows=rows,
             )
             write_result(file, result)

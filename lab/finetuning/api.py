@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from lab.data.sources import Source
+from lab.data.fetching.sources import Source
 from lab.finetuning.run import Finetuning
 from lab.model import Model
 from lab.progress import progress_bar, silent

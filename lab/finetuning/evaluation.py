@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from lab.data import names
 from lab.data.choices import parse_source, split_name
 from lab.data.examples import Examples, read_expecting
+from lab.data.fetching.sources import Source, is_named
 from lab.data.notices import counted
-from lab.data.sources import Source, is_named
 from lab.downstream.answers import answers, as_examples, head_of
 from lab.downstream.forms import Former
 from lab.downstream.shape import TaskShape

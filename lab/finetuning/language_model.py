@@ -33,7 +33,7 @@ from lab.storage import cache_entry, fingerprint
 from lab.text.tokenizer import PieceTokenizer
 from lab.training.layer_rates import LayerRates
 from lab.training.objective import Objective, Slice, Tensors, TrainingError
-from lab.training.team import join_team
+from lab.training.process_group import join_process_group
 from lab.weights import runs
 from lab.weights.alterations import altered_parts
 from lab.weights.tensor_files import read_tensors
@@ -121,7 +121,7 @@ def language_model_run(
     key = fingerprint(identity, text, steps, settings, schedule, options["seed"])
     folder = cache_entry("language-models", key)
     _forget_all_but_the_latest(folder)
-    is_alone = join_team(options["device"]).size == 1
+    is_alone = join_process_group(options["device"]).size == 1
     claim = _claim(key) if is_alone else None
     if claim:
         _forget_if_damaged(folder)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from lab.data.choices import Expected
-from lab.data.labels import label_key
+from lab.data.labelled.labels import label_key
 from lab.data.notices import listed
 from lab.data.rows import Example, Examples, texts_of
 from lab.downstream.shape import TaskShape

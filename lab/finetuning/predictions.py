@@ -8,11 +8,11 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Self
 
-from lab.data.columns import ColumnError
 from lab.data.examples import Examples, read_expecting
-from lab.data.originals import Original, Shown
-from lab.data.sources import Source
-from lab.data.tables import cell_text, whole_characters
+from lab.data.fetching.sources import Source
+from lab.data.formats.originals import Original, Shown
+from lab.data.formats.tables import cell_text, whole_characters
+from lab.data.labelled.columns import ColumnError
 from lab.downstream.answers import answers, as_examples, head_of
 from lab.downstream.shape import TaskShape
 from lab.finetuning import memory

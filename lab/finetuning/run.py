@@ -10,8 +10,8 @@ import torch
 
 from lab.data.corpus import open_corpus
 from lab.data.examples import Example, Examples
+from lab.data.fetching.sources import Source
 from lab.data.rows import text_key
-from lab.data.sources import Source
 from lab.downstream.answers import head_of
 from lab.downstream.forms import Former
 from lab.downstream.shape import TASK
@@ -31,9 +31,9 @@ from lab.training.events import Event, Finished, Noted
 from lab.training.hardware import advice_on_memory
 from lab.training.objective import TrainingError
 from lab.training.plan import Plan
+from lab.training.process_group import join_process_group
 from lab.training.run import Run, record_of, refuse_changes
 from lab.training.state import State
-from lab.training.team import join_team
 from lab.weights import runs
 from lab.weights.hub import full_name
 from lab.weights.loading import load
@@ -73,7 +73,7 @@ class Finetuning(Run):
         self._check_can_be_saved(model)
         self._asked = take_plan(given, _PLAN)
         given = checked(Tuning, given, _PLAN)
-        self._team, self._progress = join_team(device), progress
+        self._world, self._progress = join_process_group(device), progress
         self.language_model: Pretraining | None = None
         self._seen_before = ""  # the rows from which a fine-tuned parent learned
         if self.resumes:
@@ -203,7 +203,7 @@ class Finetuning(Run):
             self.model, count = with_new_words(self.model, corpus, self._progress)
             self.notes += [f"New words in the vocabulary: {count:,}."] * (count > 0)
         if tuning.lm_epochs:
-            options = {"seed": self.seed, "device": self._team.device, "progress": self._progress}
+            options = {"seed": self.seed, "device": self._world.device, "progress": self._progress}
             options |= {"precision": self._asked.get("precision")}
             try:
                 self.language_model = language_model_run(
@@ -244,8 +244,8 @@ class Finetuning(Run):
             every = max(task.epoch, _LEAST_STEPS_BETWEEN_EVALUATIONS)
             usual = Plan(steps=task.steps, evaluate_every=every, held_out_tokens=10**12)
             self.made |= {"settings": asdict(tuning), "asked": self._asked | {"seed": self.seed}}
-            self._team.agree(self.made["settings"], self.made["asked"], self.train.fingerprint)
-            self.state = State(task, replace(usual, **self._asked), self._team)
+            self._world.agree(self.made["settings"], self.made["asked"], self.train.fingerprint)
+            self.state = State(task, replace(usual, **self._asked), self._world)
             if frozen:
                 self._cache_features()
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from lab.data.choices import split_name
 from lab.data.examples import Examples, read_examples, read_expecting
+from lab.data.fetching.sources import Source
 from lab.data.notices import counted, listed_in_quotes
 from lab.data.rows import shared_texts
-from lab.data.sources import Source
 from lab.errors import DataError, quoted
 from lab.finetuning import memory
 from lab.progress import Progress

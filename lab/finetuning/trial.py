@@ -4,9 +4,9 @@ from collections.abc import Generator
 from functools import cached_property
 from typing import Any, cast
 
+from lab.data.fetching.sources import Source
 from lab.data.notices import for_apps
 from lab.data.rows import Examples
-from lab.data.sources import Source
 from lab.downstream.answers import answers
 from lab.finetuning import task_data
 from lab.finetuning.metrics import metrics

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from lab.data.catalogue import data_sets
+from lab.data.fetching.catalogue import data_sets
 from lab.devices import describe_processor
 from lab.minis.scores import Score
 from lab.minis.text import CORPORA

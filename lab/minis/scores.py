@@ -13,11 +13,11 @@ from lab.analysis.sense_accuracy import accuracy_by_layer, ambiguous_words, comm
 from lab.analysis.senses import majority_share
 from lab.analysis.trigram import Ids, Trigram
 from lab.analysis.word_scores import analogy_score, similarity_score
+from lab.data.corpora.uses import Use
 from lab.data.corpus import open_corpus
 from lab.data.examples import read_examples
 from lab.data.gallery import gallery_entry
 from lab.data.search import find_uses
-from lab.data.uses import Use
 from lab.model import Model, Origin
 from lab.pretraining import gpt, ulmfit
 from lab.pretraining.elmo import BothWays
@@ -117,7 +117,7 @@ def tagging_score(model: Model, twin: Model) -> Score:
 def perplexity_score(model: Model, run: Pretraining) -> Score:
     objective = run.recipe.objective(model, run.text, run.settings, run.plan.seed)
     plan = replace(run.plan, held_out_tokens=10**9, precision="fp32")
-    found = evaluate(State(objective, plan, run.state.team))
+    found = evaluate(State(objective, plan, run.state.world))
     ids, held_ids = _as_predicted(objective)
     trigram = Trigram(ids, len(model.tokenizer)).perplexity(held_ids)
     own = math.exp(found.parts[objective.perplexity_of[0]])

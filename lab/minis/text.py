@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from lab.data.catalogue import data_sets
 from lab.data.corpus import open_corpus
+from lab.data.fetching.catalogue import data_sets
 from lab.data.gallery import gallery_entry, gallery_words
 from lab.pretraining.tokenizers import count_words, word_tokenizer
 from lab.storage import written_aside

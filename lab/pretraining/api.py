@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from lab.data.sources import Source
+from lab.data.fetching.sources import Source
 from lab.model import Model
 from lab.pretraining.run import Pretraining
 from lab.progress import progress_bar, silent

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from lab.data.corpus import open_corpus
-from lab.data.sources import Source
+from lab.data.fetching.sources import Source
 from lab.model import Model, Origin
 from lab.pretraining.advice import on_divergence, on_unknown_words
 from lab.pretraining.held_out import hold_out, unseen_part
@@ -21,9 +21,9 @@ from lab.training.hardware import advice_on_memory
 from lab.training.measures import Diverged
 from lab.training.objective import Objective, TrainingError
 from lab.training.plan import Plan
+from lab.training.process_group import join_process_group
 from lab.training.run import Run, record_of, refuse_changes
 from lab.training.state import State
-from lab.training.team import join_team
 from lab.weights import runs
 from lab.weights.copies import private_copy
 from lab.weights.loading import load
@@ -62,7 +62,7 @@ class Pretraining(Run):
         self._check_can_be_saved(start_from)
         asked = take_plan(given, _PLAN)
         given = checked(type(self.recipe.preset(size)), given, _PLAN)
-        team = join_team(device)
+        world = join_process_group(device)
 
         with torch.random.fork_rng(devices=[]), advice_on_memory():
             self.made = {"family": family, "size": size or "tiny"}
@@ -77,8 +77,8 @@ class Pretraining(Run):
         self.made |= {"settings": asdict(self.settings), "plan": asdict(self.plan)}
         self.notes += dict.fromkeys(self.text.training.notices + self.text.held_out.notices)
         self.notes += on_unknown_words(self.model.tokenizer, self.text.held_out)
-        team.agree(self.made["settings"], self.made["plan"], self.text.training.fingerprint)
-        self.state = State(self.objective, self.plan, team)
+        world.agree(self.made["settings"], self.made["plan"], self.text.training.fingerprint)
+        self.state = State(self.objective, self.plan, world)
 
     def events(self, stop: Callable[[], bool] = lambda: False) -> Iterator[Event]:
         """Train, one event at a time. Once `stop` says so, the run saves itself and ends."""

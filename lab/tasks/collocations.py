@@ -6,7 +6,7 @@ from unicodedata import category
 from weakref import WeakKeyDictionary
 
 from lab.data.corpus import open_corpus
-from lab.data.sources import Source
+from lab.data.fetching.sources import Source
 from lab.data.token_cache import TokenCache, tokenize_corpus
 from lab.errors import ModelError
 from lab.model import Model

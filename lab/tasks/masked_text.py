@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.data.sources import Source
+from lab.data.fetching.sources import Source
 from lab.errors import ModelError, quoted
 from lab.model import Model
 from lab.progress import Progress, silent

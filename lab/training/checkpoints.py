@@ -22,7 +22,7 @@ def save_checkpoint(state: State, file: Path) -> None:
     if not all(each.isfinite().all() for each in weights.values()):
         raise Diverged(state.position.step, "some weights are no longer numbers")
     tensors = _named("weights", weights) | _named("carried", _gather_carried(state))
-    if not state.team.leads:
+    if not state.world.leads:
         return
     numbers: dict[str, Any] = {}
     for index, values in (state.optimiser.state_dict()["state"] if state.optimiser else {}).items():
@@ -49,7 +49,7 @@ def restore_checkpoint(state: State, file: Path) -> None:
         state.position = Position(**facts["position"])
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(file) from error
-    carried, device = _part("carried", tensors), state.team.device
+    carried, device = _part("carried", tensors), state.world.device
     state.carried = [
         {name: each[rows.start : rows.stop].to(device, copy=True) for name, each in carried.items()}
         for rows in state.slices
@@ -63,7 +63,7 @@ def _gather_carried(state: State) -> Tensors:
         whole = torch.zeros(state.objective.rows, *first.shape[1:], dtype=first.dtype)
         for rows, carried in zip(state.slices, state.carried, strict=True):
             whole[rows.start : rows.stop] = carried[name]
-        state.team.add_up(whole)
+        state.world.add_up(whole)
         gathered[name] = whole
     return gathered
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from lab.training.plan import Plan
-from lab.training.team import Team
+from lab.training.process_group import ProcessGroup
 
 _SECONDS_BETWEEN_SAVES = 30.0
 _STEPS_BETWEEN_EVALUATIONS = 100
@@ -28,8 +28,8 @@ class Position:
 class Clock:
     """All processes read the same time here, and so take the same decisions."""
 
-    def __init__(self, plan: Plan, position: Position, team: Team) -> None:
-        self.plan, self.position, self.team = plan, position, team
+    def __init__(self, plan: Plan, position: Position, world: ProcessGroup) -> None:
+        self.plan, self.position, self.world = plan, position, world
         self.stopped = False
         self._budget = math.inf if plan.minutes is None else plan.minutes * 60
         self._origin = time.perf_counter() - position.seconds
@@ -54,7 +54,7 @@ class Clock:
     def tick(self, tokens: int, stop: bool) -> None:
         """Count one step."""
         now = self._now()
-        seconds, stop_any, save = self.team.greatest([now, stop, now >= self._save_at])
+        seconds, stop_any, save = self.world.greatest([now, stop, now >= self._save_at])
         self.position.step += 1
         self.position.tokens += tokens
         self.position.seconds = seconds
@@ -63,7 +63,7 @@ class Clock:
 
     def report_is_due(self) -> bool:
         """Reading a loss makes the host wait for a GPU, so there it is done less often."""
-        every = self.plan.report_every or (1 if self.team.device.type == "cpu" else 20)
+        every = self.plan.report_every or (1 if self.world.device.type == "cpu" else 20)
         is_regular = self.position.step == 1 or self.position.step % every == 0
         return is_regular or self.evaluation_is_due() or self.save_is_due()
 

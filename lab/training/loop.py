@@ -24,7 +24,7 @@ def train(
 
     Once `stop` says so, the step is finished and saved, and the run ends.
     """
-    clock = Clock(state.plan, state.position, state.team)
+    clock = Clock(state.plan, state.position, state.world)
     with advice_on_memory():
         for event in _events(state, clock, save, stop):
             with clock.paused():
@@ -34,10 +34,10 @@ def train(
 def _events(
     state: State, clock: Clock, save: Callable[[State], None] | None, stop: Callable[[], bool]
 ) -> Iterator[Event]:
-    at, team, tally = state.position, state.team, Tally(state.objective)
+    at, world, tally = state.position, state.world, Tally(state.objective)
     size = sum(each.numel() for each in state.objective.parameters())
-    device = describe_device(team.device)
-    yield Started(at.step, size, device, state.precision, team.size, len(state.slices))
+    device = describe_device(world.device)
+    yield Started(at.step, size, device, state.precision, world.size, len(state.slices))
     if at.step == 0:
         yield evaluate(state)
 
@@ -64,14 +64,14 @@ def _events(
 
 def take_step(state: State, rate: float, tally: Tally) -> int:
     """Learn from one batch, and return the number of its tokens."""
-    objective, optimiser, team = state.objective.train(), state.optimiser, state.team
-    step, device, weights = state.position.step, team.device, objective.weights
+    objective, optimiser, world = state.objective.train(), state.optimiser, state.world
+    step, device, weights = state.position.step, world.device, objective.weights
 
     pieces = [objective.draw(step, rows) for rows in state.slices]
     here = [sum(piece.counts.get(name, 0) for piece in pieces) for name in weights]
-    tokens, *counts = team.total([sum(piece.tokens for piece in pieces), *here])
-    # A part's loss is its mean over the whole batch. The team averages gradients: undo that.
-    share = {n: weights[n] * team.size / max(1, c) for n, c in zip(weights, counts, strict=True)}
+    tokens, *counts = world.total([sum(piece.tokens for piece in pieces), *here])
+    # A part's loss is its mean over the whole batch. The processes average gradients: undo that.
+    share = {n: weights[n] * world.size / max(1, c) for n, c in zip(weights, counts, strict=True)}
 
     for number, (rows, piece) in enumerate(zip(state.slices, pieces, strict=True)):
         dice = chance(state.plan.seed, *_DROPOUT, step, rows.start)
@@ -80,7 +80,7 @@ def take_step(state: State, rate: float, tally: Tally) -> int:
         if optimiser is None:
             tally.add(objective.update(tensors, rate), piece.counts)
             continue
-        with team.sharing_gradients(state.wrapped, now=piece is pieces[-1]):
+        with world.sharing_gradients(state.wrapped, now=piece is pieces[-1]):
             with mixed_precision(state.precision, device):
                 sums, carried = state.forward(tensors, state.carried[number])
             loss = torch.stack([share[name] * value for name, value in sums.items()]).sum()

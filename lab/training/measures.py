@@ -38,7 +38,7 @@ class Tally:
         """The loss and its parts since the last reading; with `state`, over all its processes."""
         numbers = [float(self.sums.get(name, 0)) for name in self.weights]
         numbers += [self.counts[name] for name in self.weights]
-        numbers = state.team.total(numbers) if state else numbers
+        numbers = state.world.total(numbers) if state else numbers
         found = zip(self.weights, numbers, numbers[len(self.weights) :], strict=False)
         parts = {name: total / count for name, total, count in found if count}
         self.sums, self.counts = {}, Counter()
@@ -63,7 +63,7 @@ def _is_absurd(loss: float, position: Position) -> bool:
 @torch.no_grad()
 def evaluate(state: State) -> Evaluated:
     """Every process scores the same text, so none waits for another."""
-    objective, device = state.objective.eval(), state.team.device
+    objective, device = state.objective.eval(), state.world.device
     tally, tokens = Tally(objective), 0
     carried: Tensors = {}
     for piece in objective.held_out(max(1, objective.rows // state.slice_count)):

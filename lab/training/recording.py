@@ -51,7 +51,7 @@ class Recording:
     def begin(self, overwrite: bool) -> None:
         """The folder appears whole, with the weights that the run starts from. An old run stays
         until this one has written its first checkpoint."""
-        if not self.state.team.leads:
+        if not self.state.world.leads:
             return
         folder = self.folder
         with _plain_errors(folder):
@@ -72,7 +72,7 @@ class Recording:
         """Go back to the last checkpoint, and forget the events that came after it."""
         folder, state = self.folder, self.state
         with _plain_errors(folder):
-            if state.team.leads:
+            if state.world.leads:
                 self._lock()
             if (folder / runs.CHECKPOINT).exists():
                 restore_checkpoint(state, folder / runs.CHECKPOINT)
@@ -84,7 +84,7 @@ class Recording:
             step = state.position.step
             if state.plan.steps is not None and state.plan.steps < step:
                 raise TrainingError(f"The run has taken {step:,} steps already: ask for no fewer.")
-            if state.team.leads:
+            if state.world.leads:
                 log = folder / runs.EVENTS
                 old = read_events(log) if log.exists() and step else ()
                 write_events(log, (e for e in old if e.step <= step and type(e) is not Finished))
@@ -95,11 +95,11 @@ class Recording:
         self, notes: Sequence[str], stop: Callable[[], bool], tensorboard: bool
     ) -> Iterator[Event]:
         state, board = self.state, None
-        state.team.agree(state.position.step)
+        state.world.agree(state.position.step)
         start = state.position.step
         unseen: list[Event] = []  # by TensorBoard, which is still showing the old run
         for event in with_notes(notes, state, train(state, self._save, stop)):
-            if state.team.leads:
+            if state.world.leads:
                 with _plain_errors(self.folder):
                     append_event(self._place / runs.EVENTS, event)
                     unseen += [event] * tensorboard
@@ -117,7 +117,7 @@ class Recording:
     def _save(self, state: State) -> None:
         with _plain_errors(self.folder):
             save_checkpoint(state, self._place / runs.CHECKPOINT)
-            if state.team.leads:
+            if state.world.leads:
                 runs.write_weights(self._place, self.model, state.position.step)
             if not self.is_in_place:
                 self._move_into_place()

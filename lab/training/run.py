@@ -65,7 +65,7 @@ class Run:
                 yield from recording.events(self.notes, stop, self.tensorboard)
             finally:
                 self.resumes = recording.is_in_place  # should the events be asked for again
-        self.state.team.agree()  # the leader has finished writing
+        self.state.world.agree()  # the leader has finished writing
         self.model.origin = runs.origin_of(self.folder)
 
     def _check_can_be_saved(self, given: object) -> None:

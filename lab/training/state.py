@@ -1,4 +1,4 @@
-"""Everything that the loop works on, set up for the device and the team."""
+"""Everything that the loop works on, set up for the device and the processes."""
 
 from typing import Any
 
@@ -9,19 +9,19 @@ from lab.training.hardware import advice_on_memory, choose_accumulation, choose_
 from lab.training.muon import Muon
 from lab.training.objective import Objective, Tensors, TrainingError
 from lab.training.plan import Plan
-from lab.training.team import Team
+from lab.training.process_group import ProcessGroup
 
 
 class State:
-    def __init__(self, objective: Objective, plan: Plan, team: Team) -> None:
-        self.objective, self.plan, self.team = objective, plan, team
+    def __init__(self, objective: Objective, plan: Plan, world: ProcessGroup) -> None:
+        self.objective, self.plan, self.world = objective, plan, world
         self.position = Position()
         with advice_on_memory():
-            accumulate = choose_accumulation(objective, plan.accumulate, team.size, team.device)
-            self.optimiser = objective.to(team.device).optimiser()
-        self.precision = choose_precision(plan.precision, team.device)
+            accumulate = choose_accumulation(objective, plan.accumulate, world.size, world.device)
+            self.optimiser = objective.to(world.device).optimiser()
+        self.precision = choose_precision(plan.precision, world.device)
         if self.optimiser is None:
-            if team.size > 1 or plan.precision not in ("auto", "fp32") or plan.compile:
+            if world.size > 1 or plan.precision not in ("auto", "fp32") or plan.compile:
                 raise TrainingError(
                     "This model takes its own steps, in one process and in fp32: "
                     "leave out torchrun, precision and compile."
@@ -31,11 +31,11 @@ class State:
         if isinstance(self.optimiser, Muon) and self.precision == "bf16":
             self.optimiser.products = torch.bfloat16
 
-        accumulate = int(team.greatest([accumulate])[0])
-        self.slices = team.slices(objective.rows, accumulate)
-        self.slice_count = accumulate * team.size
+        accumulate = int(world.greatest([accumulate])[0])
+        self.slices = world.slices(objective.rows, accumulate)
+        self.slice_count = accumulate * world.size
         self.carried: list[Tensors] = [{} for _ in self.slices]
         # Small gradients would vanish in fp16, so the loss is scaled up, and they down again.
-        self.scaler = torch.GradScaler(team.device.type, enabled=self.precision == "fp16")
-        self.wrapped = team.wrap(objective)
+        self.scaler = torch.GradScaler(world.device.type, enabled=self.precision == "fp16")
+        self.wrapped = world.wrap(objective)
         self.forward: Any = torch.compile(self.wrapped) if plan.compile else self.wrapped

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save_file
 
-from lab.data.vectors import is_vector_file, read_vectors
+from lab.data.formats.vectors import is_vector_file, read_vectors
 from lab.errors import ModelError
 from lab.model import Model, Origin
 from lab.models.static import Static

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import torch
 from torch import Tensor
 
-from lab.data import archives
+from lab.data.formats import archives
 from lab.errors import ModelError, quoted
 from lab.model import Model, Origin
 from lab.models.ulmfit import TiedDecoder, Ulmfit, UlmfitSettings

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from tests import hosts
-from widgets.frame.shelf import BERT
+from widgets.frame.registry import BERT
 
 NAMES = ["attention_bytes", "attention_draw"]
 ROUNDS = 5

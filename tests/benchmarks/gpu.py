@@ -53,7 +53,7 @@ def measure(size, steps, documents, peak, **options):
     each = tokens / seconds * flops / started.processes / 1e12
     peak = peak or next((value for name, value in PEAKS.items() if name in started.device), None)
     on_gpu = run.model.device.type == "cuda"
-    return run.state.team.leads, {
+    return run.state.world.leads, {
         **vars(started),
         "step": steps,
         "vocabulary": shape.vocabulary,

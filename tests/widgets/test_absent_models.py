@@ -11,8 +11,8 @@ from lab.data.gallery import gallery_words
 from lab.progress import silent
 from lab.weights.released import download
 from widgets.frame import openings
+from widgets.frame.registry import BERT, BERT_TINY, GPT_2, STAND_INS
 from widgets.frame.runners import InlineRunner, ManualRunner
-from widgets.frame.shelf import BERT, BERT_TINY, GPT_2, STAND_INS
 from widgets.tour.file import read_tour
 from widgets.tour.library import SHIPPED, tours_in
 from widgets.tour.stops import open_stop

@@ -18,9 +18,9 @@ from lab.progress import silent
 from widgets.frame.latest import remember
 from widgets.frame.packing import from_json, to_json
 from widgets.frame.picker import picker_answers
+from widgets.frame.registry import Registry, version_of
 from widgets.frame.runners import ThreadRunner
 from widgets.frame.settings import Settings, setting
-from widgets.frame.shelf import Shelf, version_of
 from widgets.frame.view import View
 
 
@@ -38,7 +38,7 @@ class Echo(View):
 
     def __init__(self):
         self.started, self.computed = threading.Event(), []
-        super().__init__(EchoSettings(), Shelf(), None)
+        super().__init__(EchoSettings(), Registry(), None)
         self.wait(30)
 
     def _compute(self, settings, progress):
@@ -138,7 +138,7 @@ def test_stored_data_cannot_close_its_script_element():
 
 
 def test_an_upload_stays_in_its_folder_and_ambiguous_columns_can_be_chosen(lab_home):
-    answers = picker_answers(Shelf())
+    answers = picker_answers(Registry())
     content = (
         b"north,south\nOne long remark here,Another long remark\nA second one,And its twin too\n"
     )

@@ -194,8 +194,8 @@ def test_stored_settings_of_version_1_open_whole(polysemy):
 def test_every_view_opens_on_a_recorded_picture_without_torch(name, cached):
     script = f"""
 import sys, widgets
-from widgets.frame import shelf
-shelf.cached_folder = lambda name: {cached} or None
+from widgets.frame import registry
+registry.cached_folder = lambda name: {cached} or None
 view = widgets.{name}()
 assert view.status["recorded"] and view.data, "run `make openings`"
 assert view.status["state"] == "ready"

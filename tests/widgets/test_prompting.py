@@ -12,7 +12,7 @@ from lab.tasks.scoring import score
 from tests.hosts import ROOT
 from tests.lab.tasks.language_models import ours
 from widgets import Prompting
-from widgets.frame import openings, shelf
+from widgets.frame import openings, registry
 from widgets.frame.runners import InlineRunner, ManualRunner
 from widgets.prompting.presets import TASKS
 from widgets.prompting.settings import PromptingSettings
@@ -149,7 +149,7 @@ def test_every_task_runs(task):
 
 
 def test_the_recorded_curve_is_labelled_and_only_for_its_own_settings(monkeypatch, trials):
-    monkeypatch.setattr(shelf, "load", lambda name, progress: ours("lstm"))
+    monkeypatch.setattr(registry, "load", lambda name, progress: ours("lstm"))
     recorded = openings.recorded("prompting", PromptingSettings())["few-shot"]
     assert recorded["done"] == recorded["planned"] > 0
     runner = ManualRunner(interactive=True)

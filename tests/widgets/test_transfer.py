@@ -18,8 +18,8 @@ from tests.lab.finetuning.toys import backbone, finetune, toy
 from widgets import Transfer
 from widgets.frame import openings
 from widgets.frame.picker import picker_answers
+from widgets.frame.registry import Registry
 from widgets.frame.runners import InlineRunner
-from widgets.frame.shelf import Shelf
 from widgets.transfer.settings import WAYS, TransferSettings
 from widgets.transfer.trying import tried
 
@@ -170,6 +170,6 @@ def test_each_task_has_the_score_that_needs_no_model():
 def test_rows_to_predict_need_no_label_column(tmp_path):
     rows = [f"Student {n},What a very long comment number {n} is,{'ab'[n % 2]}" for n in range(9)]
     (file := tmp_path / "new.csv").write_text("\n".join(["Student,Comment,Verdict", *rows]))
-    ask, question = picker_answers(Shelf())["preview"], {"source": str(file), "choices": {}}
+    ask, question = picker_answers(Registry())["preview"], {"source": str(file), "choices": {}}
     assert ask(question | {"kind": "examples"}, silent)["role"] == "label"
     assert ask(question | {"kind": "unlabelled"}, silent)["source"] == f"{file}::label=none"

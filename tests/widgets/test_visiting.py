@@ -18,8 +18,8 @@ from lab.visitors import NotForVisitors
 from lab.weights.shipped import FOLDER
 from widgets.frame import visiting
 from widgets.frame.picker import picker_answers
+from widgets.frame.registry import Registry, load
 from widgets.frame.runners import InlineRunner, ManualRunner
-from widgets.frame.shelf import Shelf, load
 from widgets.tour.file import settings_of
 
 ROWS = "text,label\n" + "".join(f"we play game {n},{'ab'[n % 2]}\n" for n in range(40))
@@ -56,7 +56,7 @@ def become(tmp_path, monkeypatch):
 
 
 def upload(name, content):
-    return picker_answers(Shelf())["upload"]({"name": name, "bytes": content}, silent)
+    return picker_answers(Registry())["upload"]({"name": name, "bytes": content}, silent)
 
 
 def preview(source):
@@ -66,12 +66,12 @@ def preview(source):
         "kind": "examples",
         "pasted": source.endswith(".csv"),
     }
-    return picker_answers(Shelf())["preview"](question, silent)
+    return picker_answers(Registry())["preview"](question, silent)
 
 
 def test_the_picker_lists_a_visitors_own_files_and_no_others(become, monkeypatch):
     def listed():
-        return picker_answers(Shelf())["own-files"](None, silent)
+        return picker_answers(Registry())["own-files"](None, silent)
 
     path = upload("mine.csv", ROWS.encode())
     upload("pasted.csv", b"text\nhalf a sent")
@@ -129,14 +129,14 @@ def test_visitors_have_their_own_uploads_and_runs(become):
     view = widgets.Pretraining(steps=2, runner=InlineRunner())
     view.start()
     view.save("ours")
-    run = Shelf().choices()[-1][0]
+    run = Registry().choices()[-1][0]
     assert Path(run).name == "ours" and load(run, silent).read("Hello").tokens
     for near in (f"{Path(file).parent}", f"{Path(file).parents[2]}/.. ", f"{file}/../../.."):
         with pytest.raises(NotForVisitors):
             preview(near)
 
     become("bob")
-    assert all(name.endswith("-mini") for name, _ in Shelf().choices())
+    assert all(name.endswith("-mini") for name, _ in Registry().choices())
     for ask in (lambda: preview(file), lambda: load(run, silent)):
         with pytest.raises(NotForVisitors):
             ask()
@@ -182,7 +182,7 @@ def test_a_visitors_cache_takes_none_of_their_room(become, monkeypatch):
 def test_a_visitor_downloads_nothing(become):
     for name in ("bert-base-uncased", "someone/model", "static:static:gpt2"):
         with pytest.raises(NotForVisitors):
-            Shelf().get(name, silent)
+            Registry().get(name, silent)
     for ask in (
         lambda: lab.load("gpt2"),
         lambda: lab.read_examples("imdb"),
@@ -231,7 +231,7 @@ def test_training_has_caps(become, monkeypatch):
     monkeypatch.setattr(visitors, "TRAINING_SECONDS", -1)
     (view := widgets.Pretraining(runner=InlineRunner())).start()
     assert "is over" in view.data["run"]["failure"] and view.data["run"]["state"] == "stopped"
-    assert Path(Shelf().choices()[-1][0]).name == view.settings["run"]  # it has a checkpoint
+    assert Path(Registry().choices()[-1][0]).name == view.settings["run"]  # it has a checkpoint
     for kind in (widgets.Transfer, widgets.Schedules):
         with pytest.raises(NotForVisitors, match="is over"):
             kind("bert-mini", runner=InlineRunner())

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from widgets.frame.registry import BERT
 from widgets.frame.settings import Settings, setting
-from widgets.frame.shelf import BERT
 
 Tab = Literal["heads", "compare", "query", "block", "off", "mixing", "syntax", "bertviz"]
 Habit = Literal["previous", "next", "itself", "same", "separator", "first", "broad", "link"]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from lab.analysis.head_syntax import syntax_heads
 from lab.progress import Progress, progress_bar
 from widgets.frame.packing import from_gzipped_json, to_gzipped_json
-from widgets.frame.shelf import BERT, load
+from widgets.frame.registry import BERT, load
 
 if TYPE_CHECKING:
     from lab.model import Model

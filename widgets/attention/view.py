@@ -12,13 +12,13 @@ from widgets.frame import openings
 from widgets.frame.packing import to_gzipped_json
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
+from widgets.frame.registry import BERT, GPT_1, STAND_INS, ModelSource, Registry, label
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import BERT, GPT_1, STAND_INS, ModelSource, Shelf, label
 from widgets.frame.view import Data, View
 
 if TYPE_CHECKING:
-    from lab.data.sources import Source
-    from widgets.attention.studio import Studio
+    from lab.data.fetching.sources import Source
+    from widgets.attention.picture import Painter
 
 
 class Attention(View[AttentionSettings]):
@@ -52,14 +52,14 @@ class Attention(View[AttentionSettings]):
         tab: Tab | None = None,
         runner: Runner | None = None,
     ) -> None:
-        shelf = Shelf()
+        registry = Registry()
         settings = {
-            **shelf.opening(self._DOWNLOADS, model=model),
+            **registry.opening(self._DOWNLOADS, model=model),
             "text": text,
             "pair": pair or "",
-            "compare": "" if compare is None else shelf.name(compare),
+            "compare": "" if compare is None else registry.name(compare),
             "other": other or "",
-            "treebank": "" if treebank is None else shelf.source_name(treebank),
+            "treebank": "" if treebank is None else registry.source_name(treebank),
             "layer": layer,
             "head": head,
             "words": words,
@@ -68,18 +68,18 @@ class Attention(View[AttentionSettings]):
         }
         if compare is not None or other:
             settings |= {"tab": tab or "compare", "other_layer": layer, "other_head": head}
-        super().__init__(AttentionSettings().updated(settings), shelf, runner)
+        super().__init__(AttentionSettings().updated(settings), registry, runner)
 
     @cached_property
-    def _studio(self) -> "Studio":
-        from widgets.attention.studio import Studio
+    def _painter(self) -> "Painter":
+        from widgets.attention.picture import Painter
 
-        return Studio(self._shelf)
+        return Painter(self._registry)
 
     def _compute(self, settings: AttentionSettings, progress: Progress) -> Iterator[Data]:
-        if "_studio" not in vars(self):
+        if "_painter" not in vars(self):
             progress("Starting PyTorch", None)
-        return self._studio.pictures(settings, progress)
+        return self._painter.pictures(settings, progress)
 
     def _needs(self, settings: AttentionSettings) -> list[str]:
         return [settings.model, settings.compare]
@@ -107,13 +107,13 @@ class Attention(View[AttentionSettings]):
         return [settings.text, settings.pair, settings.other]
 
     def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | picker_answers(self._shelf) | {"detail": self._detail}
+        return super()._answers() | picker_answers(self._registry) | {"detail": self._detail}
 
     def _detail(self, question: Sequence[Any], progress: Progress) -> bytes:
         with self._lock:  # so that the picture of these settings is sent before this answer
             settings = self._drawn
         if not (absent := self._absence.of(settings)):
-            return _packed(self._studio.answers(settings, [question], progress)[0])
+            return _packed(self._painter.answers(settings, [question], progress)[0])
         if answer := openings.recorded_details(self.NAME, settings).get(_spelled(question)):
             return _packed(answer)
         raise ModelError(
@@ -133,7 +133,7 @@ class Attention(View[AttentionSettings]):
         if self._absence.of(settings):
             return openings.recorded_details(self.NAME, settings)
         questions = saved_details.questions(settings, data, only_selected=only_selected)
-        answers = self._studio.answers(settings, questions, silent)
+        answers = self._painter.answers(settings, questions, silent)
         return dict(zip(map(_spelled, questions), answers, strict=True))
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from lab.progress import Progress
 from widgets.evidence.settings import EvidenceSettings
 from widgets.frame.questions import Answer
+from widgets.frame.registry import Registry
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import Shelf
 from widgets.frame.view import Data, Painter, View
 from widgets.frame.visiting import training_turn
 
@@ -34,7 +34,7 @@ class Evidence(View[EvidenceSettings]):
         given = {"claim": claim, "tab": tab or (table and "tables"), "table": table}
         settings = EvidenceSettings().updated({k: v for k, v in given.items() if v is not None})
         self._has_rerun = False  # then the recording lacks a run
-        super().__init__(settings, Shelf(), runner)
+        super().__init__(settings, Registry(), runner)
 
     def _rerun(self, question: Mapping[str, str], progress: Progress) -> None:
         """It is asked for, and is no setting, so that opening a link never starts one."""

@@ -9,8 +9,8 @@ from typing import Any, Generic
 
 from lab.progress import Progress
 from lab.weights.released import download, is_downloaded
+from widgets.frame.registry import STAND_INS, SUGGESTED, label
 from widgets.frame.settings import S, Settings
-from widgets.frame.shelf import STAND_INS, SUGGESTED, label
 
 
 def absent_among(names: Iterable[str]) -> list[str]:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lab.data.catalogue import data_sets
+from lab.data.fetching.catalogue import data_sets
 from lab.data.rows import Examples
 from lab.finetuning.trial import divided
 from lab.progress import Progress
 from widgets.frame.latest import Latest
-from widgets.frame.shelf import Shelf, version_of
+from widgets.frame.registry import Registry, version_of
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,10 @@ class Labelled:
         return {"kind": self.pool.task, "credit": self.credit, **sizes}
 
 
-def labelled(shelf: Shelf, kept: Latest, source: str, progress: Progress) -> Labelled:
+def labelled(registry: Registry, kept: Latest, source: str, progress: Progress) -> Labelled:
     def read() -> Labelled:
         progress("Reading the data", None)
-        pool, held = divided(shelf.source(source), progress)
+        pool, held = divided(registry.source(source), progress)
         entry = data_sets().get(source.partition("::")[0])
         if entry and entry.builtin:  # its one notice says whose it is
             return Labelled(replace(pool, notices=()), replace(held, notices=()), pool.notices[0])

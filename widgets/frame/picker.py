@@ -11,24 +11,24 @@ from lab.storage import kept_folder, written_aside
 from lab.visitors import visitor_folder
 from widgets.frame import visiting
 from widgets.frame.questions import Answer
-from widgets.frame.shelf import Shelf
+from widgets.frame.registry import Registry
 
 MOST_UPLOAD_BYTES = 200 * 10**6  # upload.js refuses more before sending it
 _VECTORS = (".vec", ".bin")
 
 
-def picker_answers(shelf: Shelf) -> dict[str, Answer]:
+def picker_answers(registry: Registry) -> dict[str, Answer]:
     """A view that shows `dataPicker` adds these to its `_answers`."""
     return {
         "data-sets": _data_sets,
         "own-files": _own_files,
         "upload": _upload,
-        "preview": lambda question, progress: _preview(shelf, question, progress),
+        "preview": lambda question, progress: _preview(registry, question, progress),
     }
 
 
 def _data_sets(_: Any, progress: Progress) -> list[dict[str, Any]]:
-    from lab.data.catalogue import listing
+    from lab.data.fetching.catalogue import listing
 
     return [each for each in listing() if each["available"] or not visitor_folder()]
 
@@ -59,29 +59,29 @@ def _upload(question: dict[str, Any], progress: Progress) -> str:
     return str(target)
 
 
-def _preview(shelf: Shelf, question: dict[str, Any], progress: Progress) -> dict[str, Any]:
+def _preview(registry: Registry, question: dict[str, Any], progress: Progress) -> dict[str, Any]:
     """The preview and the source as one string, or else a doubt and the options that settle it."""
     from lab.data.choices import Doubt, with_choices
-    from lab.data.columns import ColumnError
-    from lab.data.encodings import ENCODINGS
-    from lab.data.formats import starts_with_data
+    from lab.data.formats.encodings import ENCODINGS
+    from lab.data.formats.readers import starts_with_data
+    from lab.data.labelled.columns import ColumnError
     from lab.data.notices import for_apps
     from lab.data.preview import preview
 
     visiting.check_source(question["source"])
     choices = question["choices"]
-    if question.get("pasted") and starts_with_data(Path(shelf.source(question["source"]))):
+    if question.get("pasted") and starts_with_data(Path(registry.source(question["source"]))):
         choices = {"header": "no"} | choices  # unlike a file, a paste often has no header
     source = with_choices(question["source"], **choices)
     try:
         try:
-            found = preview(shelf.source(source), progress=progress)
+            found = preview(registry.source(source), progress=progress)
         except Doubt as error:
             if question["kind"] == "unlabelled" and error.role in ("label", "task", "decimal"):
                 source = with_choices(source, label="none")
-                found = preview(shelf.source(source), progress=progress)
+                found = preview(registry.source(source), progress=progress)
             elif question["kind"] == "corpus" and error.role != "text":  # it needs no other column
-                found = preview(shelf.source(source), progress=progress, task="text")
+                found = preview(registry.source(source), progress=progress, task="text")
             else:
                 raise
     except ColumnError as error:

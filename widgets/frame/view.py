@@ -19,10 +19,10 @@ from widgets.frame.absence import Absence, stand_ins_for, waiting_sentence
 from widgets.frame.export import check_may_write, saved_page, without_folders
 from widgets.frame.packing import pack
 from widgets.frame.questions import Answer, Questions
+from widgets.frame.registry import STAND_INS, Registry, downloads_needed, public_choices
 from widgets.frame.reporting import plain_sentence, throttled
 from widgets.frame.runners import Runner, ThreadRunner, exiting
 from widgets.frame.settings import Ceiling, S, Settings
-from widgets.frame.shelf import STAND_INS, Shelf, downloads_needed, public_choices
 from widgets.frame.touring import add_to_tour, own_tours
 
 Data = dict[str, Any]
@@ -33,7 +33,7 @@ class Painter(Protocol[Asked]):
     def pictures(self, settings: Asked, progress: Progress) -> Iterator[Data]:
         """Yield the whole picture's data, and again whenever there is more to show.
 
-        It is JSON with numpy arrays. "models" lists `shelf.describe` of each model used.
+        It is JSON with numpy arrays. "models" lists `registry.describe` of each model used.
         """
 
 
@@ -58,8 +58,8 @@ class View(anywidget.AnyWidget, Generic[S]):
     status = traitlets.Dict().tag(sync=True)
     data = traitlets.Any().tag(sync=True, to_json=lambda value, _: pack(value))
 
-    def __init__(self, settings: S, shelf: Shelf, runner: Runner | None) -> None:
-        self._shelf, self._runner = shelf, runner or ThreadRunner()
+    def __init__(self, settings: S, registry: Registry, runner: Runner | None) -> None:
+        self._registry, self._runner = registry, runner or ThreadRunner()
         self._absence, self._ceiling = Absence(self._needs), Ceiling()
         self._wanted = self._drawn = settings = self._drawable(settings)
         self._own_painter: Painter[S] | None = None
@@ -80,7 +80,7 @@ class View(anywidget.AnyWidget, Generic[S]):
                 "opening": settings.to_json(),
                 "local": settings.local_names(),
                 "limits": settings.text_limits(),
-                "models": shelf.choices(),
+                "models": registry.choices(),
                 "sizes": downloads_needed(),
                 "chosen": self._CHOSEN,
                 "weak": [STAND_INS[name] for name in self._DOWNLOADS.values()],
@@ -101,12 +101,12 @@ class View(anywidget.AnyWidget, Generic[S]):
     def update(self, **changes: Any) -> None:
         """Change settings by name. `view.update(**other.settings)` restores stored ones."""
         changes = {
-            name: self._shelf.name(value) if hasattr(value, "backbone") else value
+            name: self._registry.name(value) if hasattr(value, "backbone") else value
             for name, value in changes.items()
         }
         with self._lock:
             wanted = self._wanted.updated(changes)
-            self._shelf.unnamed -= changes.keys()
+            self._registry.unnamed -= changes.keys()
             self._absence.end(changes.keys())
             self._ceiling.forget(changes.keys())
             self._change(self._drawable(wanted))
@@ -185,7 +185,7 @@ class View(anywidget.AnyWidget, Generic[S]):
             "tours": own_tours,
             "download": lambda _, progress: self._absence.download(self._wanted, progress),
             "add-to-tour": lambda question, _: add_to_tour(self, question),
-            "models": lambda *_: {"names": self._shelf.choices(), "sizes": downloads_needed()},
+            "models": lambda *_: {"names": self._registry.choices(), "sizes": downloads_needed()},
         }
 
     def _libraries(self) -> dict[str, bytes]:
@@ -196,7 +196,7 @@ class View(anywidget.AnyWidget, Generic[S]):
 
     def _recording(self, settings: S) -> "_Picture | None":
         """A script gets its picture measured, unless the model is absent."""
-        if self._shelf.given or not (self._runner.interactive or self._absence.of(settings)):
+        if self._registry.given or not (self._runner.interactive or self._absence.of(settings)):
             return None
         data = self._recorded_opening(settings)
         return _Picture(data) if data else None
@@ -205,7 +205,7 @@ class View(anywidget.AnyWidget, Generic[S]):
         """For Python's requests: a model that nobody named gives way to a mini, not a download."""
         if not self._absence.of(settings) or self._recording(settings):
             return settings
-        return self._absence.stand_in(settings, self._stand_ins(settings, self._shelf.unnamed))
+        return self._absence.stand_in(settings, self._stand_ins(settings, self._registry.unnamed))
 
     def _change(self, wanted: S, **news: Any) -> None:
         with self._lock:
@@ -247,7 +247,7 @@ class View(anywidget.AnyWidget, Generic[S]):
         def show(data: Data) -> None:
             self._drawn = settings
             models = [each["name"] for each in data.get("models", ())]
-            if note := self._shelf.note_on_words(models, self._typed(settings)):
+            if note := self._registry.note_on_words(models, self._typed(settings)):
                 data = {**data, "wordNote": note}
             self._publish(data=data, recorded=False)
 

@@ -34,7 +34,7 @@ def uploads() -> list[Path]:
 def check_source(source: str) -> None:
     if not (source and visitor_folder()):
         return
-    from lab.data.catalogue import is_available, lookup
+    from lab.data.fetching.catalogue import is_available, lookup
 
     name = source.partition("::")[0]
     is_named_set = (entry := lookup(name)) and is_available(entry) and not os.path.lexists(name)

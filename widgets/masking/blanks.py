@@ -14,49 +14,49 @@ from lab.tasks.typed_blanks import Place, with_mask_tokens
 from lab.text.checks import check_text
 from lab.text.words import word_spans
 from lab.trace import Alignment
-from widgets.frame.shelf import label
+from widgets.frame.registry import label
 from widgets.frame.view import Data
-from widgets.masking.bench import Bench
+from widgets.masking.context import ScreenContext
 from widgets.masking.settings import ANY_WORD, MOST_LAYERS_DRAWN
 
 _MOST_TOKENS_DRAWN = 12
 _UNRELATED = 4
 
 
-def blanks_screen(bench: Bench) -> Data:
-    sentence, model = check_text(bench.settings.sentence), bench.model
+def blanks_screen(context: ScreenContext) -> Data:
+    sentence, model = check_text(context.settings.sentence), context.model
     read, places = with_mask_tokens(sentence, model.tokenizer)
     text = model.align(read)
-    wanted = set(bench.settings.blanks) - {ANY_WORD}
+    wanted = set(context.settings.blanks) - {ANY_WORD}
     if wanted and max(wanted) >= len(word_spans(sentence)):
         raise TextError(f"There is no word {max(wanted)} in this text: choose other blanks.")
     hidden = [each for each in places if each.is_blank or each.position in wanted]
-    if not hidden and ANY_WORD in bench.settings.blanks:
+    if not hidden and ANY_WORD in context.settings.blanks:
         hidden = [places[word] for word in _telling_word(text)]
 
     def filled(reader: Model) -> dict[str, Any]:
         at = [each.read_at for each in hidden]
-        work = partial(fill_blanks, reader, read, at, progress=bench.progress)
-        found = bench.remembered(("blanks", reader.fingerprint, read, *at), work)
+        work = partial(fill_blanks, reader, read, at, progress=context.progress)
+        found = context.remembered(("blanks", reader.fingerprint, read, *at), work)
         pairs = zip(found, hidden, strict=True)
         return {"blanks": [asdict(blank) | {"word": place.position} for blank, place in pairs]}
 
     def left_to_right(reader: Model) -> dict[str, Any]:
         if not {"causal", "lm"} <= reader.offers:
-            name = label(bench.settings.compare)
+            name = label(context.settings.compare)
             return {"explanation": f"{name} does not predict the next word: choose one like GPT-2."}
         return filled(reader)
 
     reason = cannot_guess(model)
-    masked = {"explanation": f"{bench.label} {reason}"} if reason else filled(model)
+    masked = {"explanation": f"{context.label} {reason}"} if reason else filled(model)
     last = places[-1]
     is_a_word = last.is_blank or sentence[last.span[0]].isalnum()
     return {
         "words": _words(sentence, places, text),
         "blanks": [each.position for each in hidden],
         "endsInBlank": not reason and is_a_word and last in hidden,
-        "masked": {"label": bench.label, **masked},
-        "causal": bench.beside(left_to_right),
+        "masked": {"label": context.label, **masked},
+        "causal": context.beside(left_to_right),
     }
 
 
@@ -86,9 +86,9 @@ def _telling_word(text: Alignment) -> set[int]:
     return set(sorted((word for word in range(count) if text.pieces[word]), key=merit)[-1:])
 
 
-def itself_screen(bench: Bench) -> Data:
-    model = bench.model
-    text = model.align(bench.settings.phrase)
+def itself_screen(context: ScreenContext) -> Data:
+    model = context.model
+    text = model.align(context.settings.phrase)
     ids = text.encoding.ids[:_MOST_TOKENS_DRAWN]
     if len(ids) < 3:
         return {"explanation": "A path needs three tokens or more: type a longer text."}
@@ -96,21 +96,21 @@ def itself_screen(bench: Bench) -> Data:
     for reader in get_args(Reader):
         moved = None
         if "internals" in model.offers and (reader != "masked" or "mask" in model.tokenizer.roles):
-            work = partial(leaks, model, ids, reader, MOST_LAYERS_DRAWN, bench.progress)
-            moved = bench.remembered(("leaks", model.fingerprint, reader, *ids), work)
+            work = partial(leaks, model, ids, reader, MOST_LAYERS_DRAWN, context.progress)
+            moved = context.remembered(("leaks", model.fingerprint, reader, *ids), work)
         readers.append({"name": reader, "mask": attention_mask(reader, len(ids)), "leaks": moved})
     return {
-        "label": bench.label,
+        "label": context.label,
         "labels": text.labels[: len(ids)],
         "allTokens": len(text.tokens),
         "readers": readers,
     }
 
 
-def next_screen(bench: Bench) -> Data:
-    model, first, second = bench.model, bench.settings.first, bench.settings.second
+def next_screen(context: ScreenContext) -> Data:
+    model, first, second = context.model, context.settings.first, context.settings.second
     if "next_sentence" not in model.offers:
-        return {"explanation": f"{bench.label} has no next-sentence head: choose one like BERT."}
+        return {"explanation": f"{context.label} has no next-sentence head: choose one like BERT."}
     if not second.strip():
         model.align(first)
         return {"explanation": "Type a sentence B, and the model says whether it follows A."}
@@ -120,16 +120,16 @@ def next_screen(bench: Bench) -> Data:
     pairs += [("random", first, other) for other in others]
     rows = []
     for done, (kind, a, b) in enumerate(pairs):
-        bench.progress("Reading the pairs", done / len(pairs))
+        context.progress("Reading the pairs", done / len(pairs))
         try:
-            found = bench.remembered(
+            found = context.remembered(
                 ("next", model.fingerprint, a, b), partial(next_sentence, model, a, b)
             )
         except TextError:  # the user's pair fits, but this variant of it does not
             continue
         rows.append({"kind": kind, "first": a, "second": b, **asdict(found)})
     return {
-        "label": bench.label,
+        "label": context.label,
         "labels": text.labels,
         "segments": text.encoding.segments,
         "added": [part < 0 for part in text.encoding.parts],

@@ -14,7 +14,7 @@ from lab.text.pieces import describe_vocabulary
 from lab.text.pmi import SHARE_OF_LIST, Collocations
 from lab.trace import Alignment
 from widgets.frame.view import Data
-from widgets.masking.bench import Bench
+from widgets.masking.context import ScreenContext
 
 _DRAWS = 500  # behind the running shares
 _SIZE_DRAWS = 200  # behind each strategy's unit sizes
@@ -22,21 +22,21 @@ _LARGEST_SIZE = 8  # larger units are counted with these
 _LISTED = 40  # collocations of each length
 
 
-def draw_screen(bench: Bench) -> Data:
-    if refusal := _without_mask(bench):
+def draw_screen(context: ScreenContext) -> Data:
+    if refusal := _without_mask(context):
         return refusal
-    settings, model = bench.settings, bench.model
+    settings, model = context.settings, context.model
     text, counted = model.align(settings.passage), None
     if settings.strategy == "pmi":
-        counted = corpus_collocations(model, bench.corpus, progress=bench.progress).found
-    recipe = _recipe(bench, settings.strategy, counted)
+        counted = corpus_collocations(model, context.corpus, progress=context.progress).found
+    recipe = _recipe(context, settings.strategy, counted)
     masked = mask_aligned(model, text, recipe, settings.seed)
     seeds = range(settings.seed, settings.seed + _DRAWS)
-    draws, reason = many_draws(model, text, recipe, seeds, bench.progress), _no_guesses(bench)
-    bench.progress("Guessing", None)
+    draws, reason = many_draws(model, text, recipe, seeds, context.progress), _no_guesses(context)
+    context.progress("Guessing", None)
     return {
-        **_text(bench, text),
-        **_draw(bench, masked),
+        **_text(context, text),
+        **_draw(context, masked),
         "shares": recipe.shares,
         "running": draws.running_shares().T,
         "chosenShare": draws.fate_counts[:, 1:].sum() / draws.fate_counts.sum(),
@@ -45,26 +45,26 @@ def draw_screen(bench: Bench) -> Data:
     }
 
 
-def strategies_screen(bench: Bench) -> Data:
-    if refusal := _without_mask(bench):
+def strategies_screen(context: ScreenContext) -> Data:
+    if refusal := _without_mask(context):
         return refusal
-    settings, model = bench.settings, bench.model
-    text, reason = model.align(settings.passage), _no_guesses(bench)
-    counted = corpus_collocations(model, bench.corpus, progress=bench.progress)
+    settings, model = context.settings, context.model
+    text, reason = model.align(settings.passage), _no_guesses(context)
+    counted = corpus_collocations(model, context.corpus, progress=context.progress)
     rows = []
     for strategy in STRATEGIES:
-        recipe = _recipe(bench, strategy, counted.found if strategy == "pmi" else None)
+        recipe = _recipe(context, strategy, counted.found if strategy == "pmi" else None)
         key = settings.model, settings.passage, recipe
-        drawing = partial(many_draws, model, text, recipe, range(_SIZE_DRAWS), bench.progress)
-        sizes, loss = bench.remembered(("sizes", *key), drawing).unit_sizes, None
+        drawing = partial(many_draws, model, text, recipe, range(_SIZE_DRAWS), context.progress)
+        sizes, loss = context.remembered(("sizes", *key), drawing).unit_sizes, None
         if settings.trials and not reason:
-            work = partial(mean_loss, model, text, recipe, range(settings.trials), bench.progress)
-            loss = bench.remembered(("loss", settings.trials, model.fingerprint, *key), work)
+            work = partial(mean_loss, model, text, recipe, range(settings.trials), context.progress)
+            loss = context.remembered(("loss", settings.trials, model.fingerprint, *key), work)
         counts = np.bincount(sizes.clip(max=_LARGEST_SIZE), minlength=_LARGEST_SIZE + 1)[1:]
         rows.append(
             {
                 "strategy": strategy,
-                **_draw(bench, mask_aligned(model, text, recipe, settings.seed)),
+                **_draw(context, mask_aligned(model, text, recipe, settings.seed)),
                 "sizes": (counts / max(1, len(sizes))).tolist(),
                 "meanSize": sizes.mean() if len(sizes) else None,
                 "loss": loss,
@@ -73,7 +73,7 @@ def strategies_screen(bench: Bench) -> Data:
     starts, ends = describe_vocabulary(model.tokenizer).words(text.ids)
     matches = counted.found.find(text.ids, starts, ends)
     return {
-        **_text(bench, text),
+        **_text(context, text),
         "rows": rows,
         "sizeDraws": _SIZE_DRAWS,
         "trials": settings.trials,
@@ -89,24 +89,26 @@ def strategies_screen(bench: Bench) -> Data:
     }
 
 
-def _recipe(bench: Bench, strategy: str, counted: Collocations | None) -> Recipe:
-    to_mask, to_random = bench.settings.mask_share, bench.settings.random_share
+def _recipe(context: ScreenContext, strategy: str, counted: Collocations | None) -> Recipe:
+    to_mask, to_random = context.settings.mask_share, context.settings.random_share
     if (kept := round(1 - to_mask - to_random, 9)) < 0:
         raise MaskingError("The [MASK] and random shares add up to more than 1: lower one.")
-    return Recipe(strategy, bench.settings.rate, (to_mask, to_random, abs(kept)), None, counted)
+    return Recipe(strategy, context.settings.rate, (to_mask, to_random, abs(kept)), None, counted)
 
 
-def _without_mask(bench: Bench) -> Data | None:
-    return None if "mask" in bench.model.tokenizer.roles else {"explanation": _no_guesses(bench)}
+def _without_mask(context: ScreenContext) -> Data | None:
+    return (
+        None if "mask" in context.model.tokenizer.roles else {"explanation": _no_guesses(context)}
+    )
 
 
-def _no_guesses(bench: Bench) -> str | None:
-    reason = cannot_guess(bench.model)
-    return reason and f"{bench.label} {reason}"
+def _no_guesses(context: ScreenContext) -> str | None:
+    reason = cannot_guess(context.model)
+    return reason and f"{context.label} {reason}"
 
 
-def _text(bench: Bench, text: Alignment) -> dict[str, Any]:
-    vocabulary = describe_vocabulary(bench.model.tokenizer)
+def _text(context: ScreenContext, text: Alignment) -> dict[str, Any]:
+    vocabulary = describe_vocabulary(context.model.tokenizer)
     special, opens_word = vocabulary.is_special[text.ids], np.zeros(len(text.ids), dtype=bool)
     opens_word[vocabulary.words(text.ids)[0]] = True
     return {
@@ -116,9 +118,9 @@ def _text(bench: Bench, text: Alignment) -> dict[str, Any]:
     }
 
 
-def _draw(bench: Bench, masked: MaskedText) -> dict[str, Any]:
+def _draw(context: ScreenContext, masked: MaskedText) -> dict[str, Any]:
     return {
         "fates": masked.fates,
-        "inputs": [readable(bench.model, each) for each in masked.draw.ids.tolist()],
+        "inputs": [readable(context.model, each) for each in masked.draw.ids.tolist()],
         "spans": masked.draw.spans.tolist(),
     }

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from lab.errors import TextError
 from lab.progress import Progress
-from widgets.frame.shelf import Shelf
+from widgets.frame.registry import Registry
 from widgets.frame.view import Data
 from widgets.masking import blanks, draws, pieces
-from widgets.masking.bench import Bench
+from widgets.masking.context import ScreenContext
 from widgets.masking.settings import MaskingSettings
 
 _SCREENS = {
@@ -23,23 +23,23 @@ _SCREENS = {
 
 
 class Painter:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
         self._memory: dict[object, object] = {}
         self._shown: MaskingSettings | None = None
 
     def pictures(self, settings: MaskingSettings, progress: Progress) -> Iterator[Data]:
         first, second = settings.pair
         shown = replace(settings, first=first, second=second)
-        bench = Bench(shown, self._shelf, progress, self._memory)
+        context = ScreenContext(shown, self._registry, progress, self._memory)
         try:
-            screen = _SCREENS[settings.tab](bench)
+            screen = _SCREENS[settings.tab](context)
         except TextError as error:
             if not self._only_opens_a_screen(settings):
                 raise
             screen = {"explanation": str(error)}  # the box to mend the text in is on this screen
         self._shown = settings
-        yield {"tab": settings.tab, "models": bench.used, **screen}
+        yield {"tab": settings.tab, "models": context.used, **screen}
 
     def _only_opens_a_screen(self, settings: MaskingSettings) -> bool:
         shown = self._shown

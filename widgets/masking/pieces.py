@@ -14,23 +14,23 @@ from lab.text.tokenizer import PieceTokenizer
 from lab.text.words import fold, split_words
 from lab.trace import Alignment
 from widgets.frame.view import Data
-from widgets.masking.bench import Bench
+from widgets.masking.context import ScreenContext
 from widgets.masking.settings import MOST_MERGES
 
 _NUMBERS_SHOWN = 16  # of each vector
 _ENOUGH_WORDS = 200_000  # of a corpus, to learn the merges from
 
 
-def input_screen(bench: Bench) -> Data:
-    first, second = bench.settings.first, bench.settings.second.strip() or None
-    text = bench.model.align(first, second)
-    bench.progress("Reading the text", None)
-    steps = input_sum(bench.model, text)
+def input_screen(context: ScreenContext) -> Data:
+    first, second = context.settings.first, context.settings.second.strip() or None
+    text = context.model.align(first, second)
+    context.progress("Reading the text", None)
+    steps = input_sum(context.model, text)
     return {
         "words": text.words,
         "cuts": [
-            {"label": bench.label, **_cut(bench.model, text)},
-            bench.beside(lambda other: _cut(other, other.align(first, second))),
+            {"label": context.label, **_cut(context.model, text)},
+            context.beside(lambda other: _cut(other, other.align(first, second))),
         ],
         "labels": text.labels,
         "ids": text.encoding.ids,
@@ -63,11 +63,11 @@ def _cut(model: Model, text: Alignment) -> dict[str, Any]:
     }
 
 
-def vocabulary_screen(bench: Bench) -> Data:
-    sample = split_words(fold(check_text(bench.settings.sample)))
-    corpus = open_corpus(bench.corpus, progress=bench.progress)
-    words, both = bench.remembered(
-        ("merges", corpus.fingerprint), lambda: _learn(corpus, bench.progress)
+def vocabulary_screen(context: ScreenContext) -> Data:
+    sample = split_words(fold(check_text(context.settings.sample)))
+    corpus = open_corpus(context.corpus, progress=context.progress)
+    words, both = context.remembered(
+        ("merges", corpus.fingerprint), lambda: _learn(corpus, context.progress)
     )
     return {
         "corpus": corpus.name,

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from widgets.frame.registry import BERT, GPT_2
 from widgets.frame.settings import Settings, setting
-from widgets.frame.shelf import BERT, GPT_2
 
 Tab = Literal["input", "vocabulary", "draw", "strategies", "blanks", "itself", "next"]
 Strategy = Literal["token", "word", "span", "pmi"]

@@ -10,8 +10,8 @@ from lab.text.masking import Recipe
 from lab.text.words import find_runs, fold, split_words
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
+from widgets.frame.registry import BERT, GPT_2, ModelSource, Registry
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import BERT, GPT_2, ModelSource, Shelf
 from widgets.frame.view import Painter, View
 from widgets.masking.settings import LONGEST_SAMPLE, MaskingSettings, Strategy, Tab
 
@@ -47,10 +47,10 @@ class Masking(View[MaskingSettings]):
         corpus: str | os.PathLike[str] | None = None,
         runner: Runner | None = None,
     ) -> None:
-        shelf = Shelf()
+        registry = Registry()
         to_mask, to_random, _ = Recipe(shares=shares).shares
         settings: dict[str, Any] = {
-            **shelf.opening(self._DOWNLOADS, model=model, compare=compare),
+            **registry.opening(self._DOWNLOADS, model=model, compare=compare),
             "tab": tab,
             "strategy": strategy,
             "rate": rate,
@@ -69,8 +69,8 @@ class Masking(View[MaskingSettings]):
             chosen = [blanks] if isinstance(blanks, str | int) else blanks
             settings["blanks"] = _positions(text or MaskingSettings.sentence, chosen)
         if corpus is not None:
-            settings["corpus"] = shelf.source_name(corpus)
-        super().__init__(MaskingSettings().updated(settings), shelf, runner)
+            settings["corpus"] = registry.source_name(corpus)
+        super().__init__(MaskingSettings().updated(settings), registry, runner)
 
     def _needs(self, settings: MaskingSettings) -> list[str]:
         return [settings.model, *[settings.compare] * (settings.tab in ("input", "blanks"))]
@@ -78,7 +78,7 @@ class Masking(View[MaskingSettings]):
     def _new_painter(self) -> Painter[MaskingSettings]:
         from widgets.masking.picture import Painter
 
-        return Painter(self._shelf)
+        return Painter(self._registry)
 
     def _typed(self, settings: MaskingSettings) -> list[str]:
         screens = {
@@ -91,7 +91,7 @@ class Masking(View[MaskingSettings]):
         return screens.get(settings.tab, [settings.passage])
 
     def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | picker_answers(self._shelf)
+        return super()._answers() | picker_answers(self._registry)
 
 
 def _positions(text: str, blanks: Iterable[str | int]) -> list[int]:

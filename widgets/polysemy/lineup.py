@@ -3,7 +3,7 @@
 from typing import Literal
 
 from lab.weights.shipped import shipped_names
-from widgets.frame.shelf import BERT, GPT_2
+from widgets.frame.registry import BERT, GPT_2
 
 Lineup = Literal["", "minis", "larger"]
 

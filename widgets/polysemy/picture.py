@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 from lab.analysis.lexicon import Lexicon, lexicon
 from lab.analysis.occurrences import fits
-from lab.data.uses import Use
+from lab.data.corpora.uses import Use
 from lab.errors import quoted
 from lab.model import Model
 from lab.progress import Progress
 from lab.text.words import word_spans
 from widgets.frame.latest import remember
-from widgets.frame.shelf import Shelf, describe, version_of
+from widgets.frame.registry import Registry, describe, version_of
 from widgets.frame.view import Data
 from widgets.polysemy import sources
 from widgets.polysemy.lineup import members
@@ -30,14 +30,14 @@ _DOTS_FOR_EACH_PLACED = 10
 class Painter:
     """It remembers its last few results, so that a typed sentence costs one reading."""
 
-    def __init__(self, shelf: Shelf) -> None:
-        self.shelf = shelf
+    def __init__(self, registry: Registry) -> None:
+        self.registry = registry
         self.sources: dict[Hashable, sources.Source] = {}
         self.studies: dict[Hashable, Study] = {}
         self.lexicons: dict[Hashable, Lexicon] = {}
 
     def pictures(self, settings: PolysemySettings, progress: Progress) -> Iterator[Data]:
-        corpus = self.shelf.source(settings.corpus)
+        corpus = self.registry.source(settings.corpus)
         place = version_of(settings.corpus)
         source = _remember(
             self.sources,
@@ -49,7 +49,7 @@ class Painter:
         typed = sources.typed_uses(settings, source.word)
         names = [settings.model, settings.compare] if settings.compare else [settings.model]
         ideas = members(settings.lineup) if settings.lineup else {}
-        models = [self.shelf.get(name, progress) for name in ideas or names]
+        models = [self.registry.get(name, progress) for name in ideas or names]
         for model in models:
             for text in settings.typed:
                 model.align(text)  # refuse what is too long before any slow work

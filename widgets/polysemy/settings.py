@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from widgets.frame.registry import BERT
 from widgets.frame.settings import Settings, setting
-from widgets.frame.shelf import BERT
 from widgets.polysemy.lineup import Lineup
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lab.data.catalogue import lookup
-from lab.data.columns import ColumnError
+from lab.data.corpora.uses import Use
 from lab.data.corpus import open_corpus, sample_sentences
+from lab.data.fetching.catalogue import lookup
 from lab.data.gallery import built_in_sentences, gallery_entry
+from lab.data.labelled.columns import ColumnError
 from lab.data.preview import open_source
 from lab.data.rows import Examples
 from lab.data.search import find_uses
-from lab.data.uses import Use
 from lab.errors import TextError, quoted
 from lab.progress import Progress
 from lab.text.checks import check_text

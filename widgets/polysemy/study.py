@@ -11,7 +11,7 @@ from lab.analysis.occurrences import are_private, backdrop, use_vector, use_vect
 from lab.analysis.projection import NeighbourMap, PcaMap, pca_map
 from lab.analysis.senses import majority_share, self_similarity, separation
 from lab.analysis.umap_layout import umap_map
-from lab.data.uses import Use
+from lab.data.corpora.uses import Use
 from lab.model import Model
 from lab.progress import Progress
 from lab.text.forms import own_forms

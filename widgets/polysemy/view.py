@@ -8,8 +8,8 @@ from typing import Any, Literal
 from lab.data.gallery import gallery_words
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
+from widgets.frame.registry import BERT, ModelSource, Registry
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import BERT, ModelSource, Shelf
 from widgets.frame.view import Data, Painter, View
 from widgets.polysemy.lineup import Lineup, members
 from widgets.polysemy.pasted import preview_lines
@@ -45,21 +45,21 @@ class Polysemy(View[PolysemySettings]):
         lineup: Lineup = "",
         runner: Runner | None = None,
     ) -> None:
-        shelf = Shelf()
+        registry = Registry()
         settings = {
-            **shelf.opening(self._DOWNLOADS, model=model),
-            "compare": "" if compare is None else shelf.name(compare),
+            **registry.opening(self._DOWNLOADS, model=model),
+            "compare": "" if compare is None else registry.name(compare),
             "word": word,
             "typed": [] if sentence is None else [sentence],
             "selected": "" if sentence is None else "t0",
             "sentences": sentences.splitlines() if isinstance(sentences, str) else list(sentences),
-            "corpus": "" if corpus is None else shelf.source_name(corpus),
+            "corpus": "" if corpus is None else registry.source_name(corpus),
             "projection": projection,
             "centre": centre,
             "layer": layer,
             "lineup": lineup,
         }
-        super().__init__(PolysemySettings().updated(settings), shelf, runner)
+        super().__init__(PolysemySettings().updated(settings), registry, runner)
 
     def _needs(self, settings: PolysemySettings) -> list[str]:
         return (
@@ -77,13 +77,13 @@ class Polysemy(View[PolysemySettings]):
     def _new_painter(self) -> Painter[PolysemySettings]:
         from widgets.polysemy.picture import Painter
 
-        return Painter(self._shelf)
+        return Painter(self._registry)
 
     def _extras(self) -> dict[str, Any]:
         return {"gallery": list(gallery_words())}
 
     def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | picker_answers(self._shelf) | {"pasted": preview_lines}
+        return super()._answers() | picker_answers(self._registry) | {"pasted": preview_lines}
 
     def _publish(self, data: Data | None = None, **news: Any) -> None:
         with self._lock:

@@ -20,7 +20,7 @@ from lab.training.curves import Curves
 from lab.training.events import Evaluated
 from lab.training.log import read_events
 from lab.weights.runs import EVENTS
-from widgets.frame.shelf import last_change
+from widgets.frame.registry import last_change
 from widgets.frame.view import Data
 
 _FATES = {"": " ", "mask": "m", "random": "r", "kept": "k"}

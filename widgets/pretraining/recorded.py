@@ -68,7 +68,7 @@ def _comparisons() -> dict[str, Any]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    from lab.data.catalogue import listing
+    from lab.data.fetching.catalogue import listing
 
     with ProcessPoolExecutor(3, get_context("spawn")) as pool:
         runs = dict(zip(COMPARISONS, pool.map(_compared, COMPARISONS), strict=True))

@@ -16,8 +16,8 @@ from lab.text.checks import check_text
 from lab.weights.saved import runs_folder
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
+from widgets.frame.registry import Registry
 from widgets.frame.runners import Runner, exiting
-from widgets.frame.shelf import Shelf
 from widgets.frame.view import Data, View
 from widgets.pretraining.listing import listing
 from widgets.pretraining.presets import TINY, settings_behind
@@ -25,8 +25,8 @@ from widgets.pretraining.recorded import recorded
 from widgets.pretraining.settings import PROBE, PretrainingSettings
 
 if TYPE_CHECKING:
-    from widgets.pretraining.sitting import Sitting
-    from widgets.pretraining.studio import Easel
+    from widgets.pretraining.open_run import OpenRun
+    from widgets.pretraining.trainer import Trainer
 
 _LEAST_SECONDS_BETWEEN_UPDATES = 0.2
 _NO_WEIGHTS = "The recorded example kept no weights. Press Start to watch your sentence."
@@ -56,16 +56,16 @@ class Pretraining(View[PretrainingSettings]):
         runner: Runner | None = None,
         **settings: Any,
     ) -> None:
-        self._easel: Easel | None = None
+        self._open_run: OpenRun | None = None
         self._order: tuple[PretrainingSettings, float] | None = None  # a new run, and its steps
         self._showing, self._shown_at, self._has_missed = threading.Lock(), 0.0, False
-        shelf = Shelf()
+        registry = Registry()
         names = [overlay] if isinstance(overlay, str | os.PathLike) else overlay
         settings |= {"probe": probe} | ({} if family is None else {"family": family})
-        settings |= {} if corpus is None else {"corpus": shelf.source_name(corpus)}
+        settings |= {} if corpus is None else {"corpus": registry.source_name(corpus)}
         settings |= {"run": os.fspath(run), "overlay": [os.fspath(each) for each in names]}
         self._stated = set(settings)  # with `run` or after it, so the run's own do not replace them
-        super().__init__(PretrainingSettings().updated(settings), shelf, runner)
+        super().__init__(PretrainingSettings().updated(settings), registry, runner)
 
     def update(self, **changes: Any) -> None:
         self._note_stated(changes)
@@ -87,18 +87,18 @@ class Pretraining(View[PretrainingSettings]):
 
     def step(self) -> None:
         """Take one step and pause. With no run on the screen, begin one."""
-        if self._sitting:
-            self._sitting.go(1)
+        if self._trainer:
+            self._trainer.go(1)
         else:
             self._begin(1)
 
     def save(self, name: str) -> None:
         """Give the run a name, under which every view offers it. Training goes on."""
-        sitting, name = self._needed(), name.strip()
+        trainer, name = self._needed(), name.strip()
         kept_runs.free_folder(name)
-        with sitting.held(), self._lock:
-            sitting.watched.run.folder = kept_runs.name_run(sitting.folder, name)
-            old, sitting.name = sitting.name, name
+        with trainer.held(), self._lock:
+            trainer.watched.run.folder = kept_runs.name_run(trainer.folder, name)
+            old, trainer.name = trainer.name, name
             self._drawn = replace(self._drawn, run=name)
             run, *overlay = (
                 name if each == old else each for each in (self._wanted.run, *self._wanted.overlay)
@@ -109,40 +109,40 @@ class Pretraining(View[PretrainingSettings]):
         """Block until the run has ended or paused and is drawn, and raise its error if any."""
         end = time.monotonic() + (math.inf if timeout is None else timeout)
         super().wait(timeout)
-        while (sitting := self._sitting) and not (sitting.is_idle and self._idle.is_set()):
+        while (trainer := self._trainer) and not (trainer.is_idle and self._idle.is_set()):
             if time.monotonic() > end:
                 raise TimeoutError("The run is still training.")
             time.sleep(0.02)
-        if sitting and sitting.failure:
-            raise LabError(sitting.failure)
+        if trainer and trainer.failure:
+            raise LabError(trainer.failure)
 
     def close(self) -> None:
-        if self._easel:
-            self._easel.sitting.halt()
+        if self._open_run:
+            self._open_run.trainer.halt()
         super().close()
 
     def _compute(self, settings: PretrainingSettings, progress: Progress) -> Iterator[Data]:
         check_text(settings.probe, "probe sentence")
-        easel, order = self._easel, self._order
+        open_run, order = self._open_run, self._order
         if order and order[0].run != settings.run:
             order = None
-        if easel and easel.sitting.name != settings.run:
+        if open_run and open_run.trainer.name != settings.run:
             progress("Saving the last run", None)
-            easel.sitting.halt()
-            with easel.sitting.held():
-                easel = None
-        is_reopened = easel is None and settings.run and not order
-        if easel is None and (settings.run or self._runner.interactive):
-            easel = self._open(settings.run, order and order[0], progress)
-        yield self._paint(easel, settings, progress)
+            open_run.trainer.halt()
+            with open_run.trainer.held():
+                open_run = None
+        is_reopened = open_run is None and settings.run and not order
+        if open_run is None and (settings.run or self._runner.interactive):
+            open_run = self._open(settings.run, order and order[0], progress)
+        yield self._paint(open_run, settings, progress)
         with self._lock:
             if self._drawn.run == settings.run:
-                self._easel = easel
-                if easel and is_reopened and self._wanted.run == settings.run:
-                    self._take_settings_of(easel.sitting.watched.run.made)
-                if easel and order and order is self._order:
+                self._open_run = open_run
+                if open_run and is_reopened and self._wanted.run == settings.run:
+                    self._take_settings_of(open_run.trainer.watched.run.made)
+                if open_run and order and order is self._order:
                     self._order = None
-                    easel.sitting.go(order[1])
+                    open_run.trainer.go(order[1])
 
     def _note_stated(self, changes: Mapping[str, Any]) -> None:
         self._stated = {*changes} if "run" in changes else {*self._stated, *changes}
@@ -156,23 +156,23 @@ class Pretraining(View[PretrainingSettings]):
 
     def _open(
         self, name: str, new: PretrainingSettings | None, progress: Progress
-    ) -> "Easel | None":
+    ) -> "OpenRun | None":
         progress("Starting PyTorch", None)
-        from widgets.pretraining import studio
+        from widgets.pretraining.open_run import OpenRun, begin, reopen, warm_up
 
-        studio.warm_up()
+        warm_up()
         if not name:
             return None
         if new:
-            run = studio.begin(new, self._shelf.source(new.corpus), progress)
+            run = begin(new, self._registry.source(new.corpus), progress)
         else:
-            run = studio.reopen(name, progress)
-        return studio.Easel.of(name, run, self._runner, self._show)
+            run = reopen(name, progress)
+        return OpenRun.of(name, run, self._runner, self._show)
 
     def _paint(
-        self, easel: "Easel | None", settings: PretrainingSettings, progress: Progress = silent
+        self, open_run: "OpenRun | None", settings: PretrainingSettings, progress: Progress = silent
     ) -> Data:
-        data = easel.paint(settings.probe, progress) if easel else _example(settings.probe)
+        data = open_run.paint(settings.probe, progress) if open_run else _example(settings.probe)
         if not settings.overlay:
             return data | {"overlay": []}
         from widgets.pretraining.picture import replayed
@@ -201,19 +201,19 @@ class Pretraining(View[PretrainingSettings]):
             "runs": lambda *_: listing(),
             "delete": delete,
         }
-        return super()._answers() | picker_answers(self._shelf) | own
+        return super()._answers() | picker_answers(self._registry) | own
 
     # The run's thread, which goes on while the settings change.
 
     @property
-    def _sitting(self) -> "Sitting | None":
-        easel = self._easel
-        return easel.sitting if easel and easel.sitting.name == self._drawn.run else None
+    def _trainer(self) -> "Trainer | None":
+        open_run = self._open_run
+        return open_run.trainer if open_run and open_run.trainer.name == self._drawn.run else None
 
-    def _needed(self) -> "Sitting":
-        if (sitting := self._sitting) is None:
+    def _needed(self) -> "Trainer":
+        if (trainer := self._trainer) is None:
             raise kept_runs.RunError("There is no run on the screen: start one, or open one.")
-        return sitting
+        return trainer
 
     def _begin(self, steps: float) -> None:
         with self._lock:
@@ -227,9 +227,9 @@ class Pretraining(View[PretrainingSettings]):
         with self._lock:
             if self._order:
                 self._settle()
-            if sitting := self._sitting:
-                sitting.halt(rest)
-                sitting.wake()
+            if trainer := self._trainer:
+                trainer.halt(rest)
+                trainer.wake()
 
     def _drop_order(self) -> None:
         if self._order:
@@ -243,23 +243,23 @@ class Pretraining(View[PretrainingSettings]):
             if self._runner.interactive:
                 since = time.monotonic() - self._shown_at
                 time.sleep(max(0, _LEAST_SECONDS_BETWEEN_UPDATES - since))
-            easel, settings = self._easel, self._drawn
-            if not easel or easel.sitting.name != settings.run or exiting.is_set():
+            open_run, settings = self._open_run, self._drawn
+            if not open_run or open_run.trainer.name != settings.run or exiting.is_set():
                 return
-            data = None if self._job else self._paint(easel, settings)
+            data = None if self._job else self._paint(open_run, settings)
             with self._lock:
                 self._has_missed = not data or bool(self._job) or self._drawn is not settings
                 if not self._has_missed:
                     self._publish(data=data)
                     self._shown_at = time.monotonic()
                 elif not self._job:
-                    easel.sitting.wake()
+                    open_run.trainer.wake()
 
     def _settle(self, error: str | None = None, **news: Any) -> None:
         self._drop_order()
         super()._settle(error, **news)
-        if self._has_missed and self._sitting:
-            self._sitting.wake()
+        if self._has_missed and self._trainer:
+            self._trainer.wake()
 
     def _set_from_browser(self, changes: Mapping[str, Any], ticket: str, again: Any) -> None:
         self._note_stated(changes)

@@ -7,7 +7,7 @@ from lab.errors import LabError
 from lab.model import Model
 from lab.progress import Progress
 from lab.tasks.prefix import why_not_left_to_right
-from widgets.frame.shelf import Shelf, describe, label
+from widgets.frame.registry import Registry, describe, label
 from widgets.frame.view import Data
 from widgets.prompting.settings import PromptingSettings, study_settings
 from widgets.prompting.study import RecordedCurve, Study
@@ -17,8 +17,8 @@ _SECONDS_BETWEEN_PICTURES = 0.08
 
 
 class Painter:
-    def __init__(self, shelf: Shelf, recorded: RecordedCurve) -> None:
-        self.shelf, self.study = shelf, Study(shelf, recorded)
+    def __init__(self, registry: Registry, recorded: RecordedCurve) -> None:
+        self.registry, self.study = registry, Study(registry, recorded)
         self.last_run = 0
         self._runs = {0}  # presses of Run that have been acted on
         self._screens: dict[str, tuple[object, object, Data]] = {}  # model, settings, data
@@ -26,7 +26,7 @@ class Painter:
     def pictures(
         self, settings: PromptingSettings, progress: Progress, *, measure: bool
     ) -> Iterator[Data]:
-        model = self.shelf.get(settings.model, progress)
+        model = self.registry.get(settings.model, progress)
         identity = (settings.model, model.fingerprint)
         work = self._work(model, settings, progress)
 

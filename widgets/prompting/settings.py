@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from widgets.frame.registry import GPT_2, SMOL_LM
 from widgets.frame.settings import Settings, setting
-from widgets.frame.shelf import GPT_2, SMOL_LM
 from widgets.prompting.presets import PROMPTS, SENTENCES, TASKS
 
 _SENTENCE, _TASK = SENTENCES["Context helps"], TASKS["translation"]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
-from lab.data.catalogue import data_sets
 from lab.data.examples import Examples, read_examples
+from lab.data.fetching.catalogue import data_sets
 from lab.data.notices import for_apps
 from lab.model import Model
 from lab.progress import Progress
@@ -19,7 +19,7 @@ from lab.tasks.few_shot import (
 )
 from lab.tasks.prefix import why_not_left_to_right
 from lab.tasks.prompts import SEPARATOR, FewShotTask, few_shot_task, usual_template
-from widgets.frame.shelf import Shelf, describe, label
+from widgets.frame.registry import Registry, describe, label
 from widgets.frame.view import Data
 from widgets.prompting.settings import PromptingSettings
 
@@ -28,8 +28,8 @@ _MOST_REMEMBERED = 24  # pairs of a model and a task
 
 
 class Study:
-    def __init__(self, shelf: Shelf, recorded: RecordedCurve) -> None:
-        self.shelf, self.recorded = shelf, recorded
+    def __init__(self, registry: Registry, recorded: RecordedCurve) -> None:
+        self.registry, self.recorded = registry, recorded
         self._results: dict[object, tuple[str, dict[tuple[int, int], Trial]]] = {}
         self._others: dict[str, Data] = {}
 
@@ -41,14 +41,14 @@ class Study:
         """Without running a model, or loading the second."""
         examples, task = self._task(settings, progress)
         data = self._data({settings.model: model}, examples, task, settings)
-        if not (data["done"] or self.shelf.given) and (recorded := self.recorded(settings)):
+        if not (data["done"] or self.registry.given) and (recorded := self.recorded(settings)):
             return {**recorded, "recorded": True}
         return data
 
     def measure(self, settings: PromptingSettings, progress: Progress) -> Iterator[Data]:
         """The models take turns, so that their curves grow together."""
         examples, task = self._task(settings, progress)
-        models = {name: self.shelf.get(name, progress) for name in _names(settings)}
+        models = {name: self.registry.get(name, progress) for name in _names(settings)}
         self._others |= {name: describe(each) for name, each in models.items()}
         data = self._data(models, examples, task, settings)
         yield data
@@ -71,7 +71,7 @@ class Study:
     def _task(
         self, settings: PromptingSettings, progress: Progress
     ) -> tuple[Examples, FewShotTask]:
-        examples = read_examples(self.shelf.source(settings.source), progress=progress)
+        examples = read_examples(self.registry.source(settings.source), progress=progress)
         template = settings.template if settings.template.strip() else None
         sizes = {name: getattr(settings, name) for name in ("items", "draws", "most_shots")}
         return examples, few_shot_task(examples, settings.description, template, **sizes)

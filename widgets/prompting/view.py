@@ -12,8 +12,8 @@ from lab.weights.shipped import shipped_names
 from widgets.frame import openings
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
+from widgets.frame.registry import GPT_2, SMOL_LM, STAND_INS, ModelSource, Registry
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import GPT_2, SMOL_LM, STAND_INS, ModelSource, Shelf
 from widgets.frame.view import Data, View
 from widgets.prompting import presets
 from widgets.prompting.settings import PromptingSettings, study_settings
@@ -55,24 +55,24 @@ class Prompting(View[PromptingSettings]):
         tab: Literal["probability", "generate", "few-shot"] | None = None,
         runner: Runner | None = None,
     ) -> None:
-        shelf = Shelf()
+        registry = Registry()
         self._painter: Painter | None = None
         if task is not None and task not in presets.TASKS:
             raise LabError(f"There is no task {quoted(task)}: use {', '.join(presets.TASKS)}.")
         settings = dict(presets.TASKS[task or "translation"])
         if data is not None:
-            settings["source"] = source = shelf.source_name(data)
+            settings["source"] = source = registry.source_name(data)
             if task is None:
                 settings |= {"description": presets.DESCRIPTIONS.get(source, ""), "template": ""}
         if tab is None and text is None:
             is_few_shot = task is not None or data is not None or run
             tab = "few-shot" if is_few_shot else None if prompt is None else "generate"
-        name = shelf.opening(self._DOWNLOADS, model=model)["model"]
+        name = registry.opening(self._DOWNLOADS, model=model)["model"]
         if isinstance(compare, EllipsisType):
             compare = _opening_on(name).compare or None
         chosen = {
             "model": name,
-            "compare": "" if compare is None else shelf.name(compare),
+            "compare": "" if compare is None else registry.name(compare),
             "text": text,
             "given": "" if given is None and text is not None else given,
             "prompt": prompt,
@@ -83,7 +83,7 @@ class Prompting(View[PromptingSettings]):
             "tab": tab,
         }
         settings |= {name: value for name, value in chosen.items() if value is not None}
-        super().__init__(PromptingSettings().updated(settings), shelf, runner)
+        super().__init__(PromptingSettings().updated(settings), registry, runner)
 
     def run(self) -> None:
         """Measure the few-shot curve, or go on with one that was stopped, as the button does."""
@@ -94,7 +94,7 @@ class Prompting(View[PromptingSettings]):
             progress("Starting PyTorch", None)
             from widgets.prompting.picture import Painter
 
-            self._painter = Painter(self._shelf, self._recorded_curve)
+            self._painter = Painter(self._registry, self._recorded_curve)
         is_opening = settings.computed() == _opening_on(settings.model).computed()
         is_usual = settings.model in (GPT_2, STAND_INS[GPT_2])
         unasked = is_opening and is_usual and self._measures_curve(settings)
@@ -131,7 +131,7 @@ class Prompting(View[PromptingSettings]):
         }
 
     def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | picker_answers(self._shelf)
+        return super()._answers() | picker_answers(self._registry)
 
 
 def _opening_on(model: str) -> PromptingSettings:

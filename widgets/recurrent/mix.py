@@ -5,8 +5,8 @@ import numpy as np
 from lab.analysis.lexicon import lexicon
 from lab.analysis.mixed_layers import contenders, dots, layer_pairs, squares
 from lab.analysis.occurrences import use_vectors
+from lab.data.corpora.uses import Use
 from lab.data.gallery import Entry, gallery_entry
-from lab.data.uses import Use
 from lab.errors import TextError, quoted
 from lab.model import Model
 from lab.progress import Progress

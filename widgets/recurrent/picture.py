@@ -9,15 +9,15 @@ from lab.progress import Progress
 from lab.text.checks import check_text
 from lab.text.words import split_words
 from widgets.frame.latest import Latest
-from widgets.frame.shelf import Shelf, describe
+from widgets.frame.registry import Registry, describe
 from widgets.frame.view import Data
 from widgets.recurrent import mix, screens
 from widgets.recurrent.settings import MINI, MOST_WORDS, RecurrentSettings
 
 
 class Painter:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
         self._kept = Latest()
 
     def pictures(self, settings: RecurrentSettings, progress: Progress) -> Iterator[Data]:
@@ -25,12 +25,12 @@ class Painter:
         if len(words) > MOST_WORDS:
             raise TextError(f"The sentence has {len(words)} words: keep to {MOST_WORDS} or fewer.")
         spelling, entry = one_word(settings.spelling), mix.entry_of(settings.word)
-        model = self._shelf.get(settings.model, progress)
+        model = self._registry.get(settings.model, progress)
         if "context" not in model.offers:
             raise ModelError(f"{model.name} has no LSTM and no layers: choose a contextual model.")
         # ELMo was released without its softmax, so the mini shows how it guessed.
         cannot_guess = "characters" in model.offers and "both_ways" not in model.offers
-        guesser = self._shelf.get(MINI, progress) if cannot_guess else model
+        guesser = self._registry.get(MINI, progress) if cannot_guess else model
         own = mix.own_use(text, entry)
         work: dict[str, tuple[object, Callable[[], Data]]] = {
             "gates": (text, lambda: screens.gates(model, text)),

@@ -14,7 +14,7 @@ from lab.progress import Progress
 from lab.tasks.both_ways import expectations
 from lab.weights.loading import load
 from lab.weights.shipped import TWINS, common_words
-from widgets.frame.shelf import label
+from widgets.frame.registry import label
 from widgets.frame.view import Data
 from widgets.recurrent.settings import CELLS_SHOWN
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from lab.data.gallery import gallery_words
+from widgets.frame.registry import ModelSource, Registry, best_at_hand
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import ModelSource, Shelf, best_at_hand
 from widgets.frame.view import Painter, View
 from widgets.recurrent.settings import (
     MINI,
@@ -40,9 +40,9 @@ class Recurrent(View[RecurrentSettings]):
         tab: Tab | None = None,
         runner: Runner | None = None,
     ) -> None:
-        shelf = Shelf()
+        registry = Registry()
         settings = {
-            "model": shelf.name(best_at_hand(MINI) if model is None else model),
+            "model": registry.name(best_at_hand(MINI) if model is None else model),
             "text": text,
         }
         if word is not None:
@@ -51,12 +51,12 @@ class Recurrent(View[RecurrentSettings]):
             settings |= {"tab": "spelling", "spelling": spelling}
         if tab is not None:
             settings["tab"] = tab
-        super().__init__(RecurrentSettings().updated(settings), shelf, runner)
+        super().__init__(RecurrentSettings().updated(settings), registry, runner)
 
     def _new_painter(self) -> Painter[RecurrentSettings]:
         from widgets.recurrent.picture import Painter
 
-        return Painter(self._shelf)
+        return Painter(self._registry)
 
     def _typed(self, settings: RecurrentSettings) -> list[str]:
         return [settings.text]

@@ -10,8 +10,8 @@ from lab.progress import Progress
 from widgets.frame.labelled import Labelled, labelled
 from widgets.frame.latest import Latest
 from widgets.frame.layer_names import layer_names
+from widgets.frame.registry import Registry, describe
 from widgets.frame.reporting import Pace
-from widgets.frame.shelf import Shelf, describe
 from widgets.frame.view import Data
 from widgets.frame.visiting import check_may_train, training_turn
 from widgets.schedules import presets
@@ -22,14 +22,14 @@ _MOST_KEPT = 50
 
 
 class Painter:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf, self._kept = shelf, Latest()
+    def __init__(self, registry: Registry) -> None:
+        self._registry, self._kept = registry, Latest()
 
     def pictures(self, settings: SchedulesSettings, progress: Progress) -> Iterator[Data]:
         pins = [Schedule.from_pin(each).as_pin() for each in settings.pinned]
-        model = self._shelf.get(settings.model, progress)
+        model = self._registry.get(settings.model, progress)
         check_may_train(model)
-        data = labelled(self._shelf, self._kept, settings.data, progress)
+        data = labelled(self._registry, self._kept, settings.data, progress)
         if data.pool.task != "classification":
             raise DataError(
                 f"{quoted(settings.data)} is data for {data.pool.task}: choose texts with classes."

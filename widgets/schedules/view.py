@@ -5,8 +5,8 @@ from typing import Any
 from lab.visitors import visitor_folder
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
+from widgets.frame.registry import ModelSource, Registry, best_at_hand
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import ModelSource, Shelf, best_at_hand
 from widgets.frame.view import Painter, View
 from widgets.schedules.settings import DATA, MINI, MOST_PINNED, Schedule, SchedulesSettings
 
@@ -32,15 +32,15 @@ class Schedules(View[SchedulesSettings]):
         runner: Runner | None = None,
         **schedule: Any,
     ) -> None:
-        shelf = Shelf()
+        registry = Registry()
         usual = MINI if visitor_folder() else best_at_hand(MINI)  # visitors train only small ones
         settings = Schedule().updated(schedule).values() | {
-            "model": shelf.name(usual if model is None else model),
-            "data": shelf.source_name(DATA if data is None else data),
+            "model": registry.name(usual if model is None else model),
+            "data": registry.source_name(DATA if data is None else data),
         }
         if schedule or model is not None or data is not None:
             settings["pinned"] = ()
-        super().__init__(SchedulesSettings().updated(settings), shelf, runner)
+        super().__init__(SchedulesSettings().updated(settings), registry, runner)
 
     def pin(self) -> None:
         """Keep the present run in the picture while the schedule changes."""
@@ -51,13 +51,13 @@ class Schedules(View[SchedulesSettings]):
     def _new_painter(self) -> Painter[SchedulesSettings]:
         from widgets.schedules.picture import Painter
 
-        return Painter(self._shelf)
+        return Painter(self._registry)
 
     def _extras(self) -> dict[str, Any]:
         return {"mostPinned": MOST_PINNED}
 
     def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | picker_answers(self._shelf)
+        return super()._answers() | picker_answers(self._registry)
 
     def _libraries(self) -> dict[str, bytes]:
         return {}  # nothing here is drawn by plotly

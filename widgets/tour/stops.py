@@ -26,7 +26,7 @@ def open_stop(stop: Stop, runner: Runner) -> "View[Any]":
 
 
 def stop_at(view: "View[Any]", settings: Mapping[str, Any], caption: str) -> Stop:
-    if name := view._shelf.in_memory(settings):
+    if name := view._registry.in_memory(settings):
         raise TourError(f"A tour's file cannot hold {name}: save it, and give the view its path.")
     models = {name: settings[name] for name in view._DOWNLOADS}
     plain = open_stop(Stop(view.NAME, "", models), ManualRunner())

@@ -10,8 +10,8 @@ from lab.progress import Progress
 from widgets.frame.export import saved_page
 from widgets.frame.packing import to_gzipped_json
 from widgets.frame.questions import Answer
+from widgets.frame.registry import Registry
 from widgets.frame.runners import HeldRunner, Runner
-from widgets.frame.shelf import Shelf
 from widgets.frame.view import Data, View
 from widgets.tour.file import TourError, read_tour
 from widgets.tour.library import find_tour
@@ -40,7 +40,7 @@ class Tour(View[TourSettings]):
         self._itinerary = read_tour(find_tour(source))
         self._opening_a_stop = threading.Lock()
         self.TITLE = self.QUESTION = self._itinerary.title  # type: ignore[misc]
-        super().__init__(TourSettings().updated({"stop": stop}), Shelf(), runner)
+        super().__init__(TourSettings().updated({"stop": stop}), Registry(), runner)
 
     def close(self) -> None:
         for view in self._views.values():

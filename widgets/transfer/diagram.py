@@ -18,7 +18,7 @@ from lab.finetuning.trial import Trial
 from lab.model import Model
 from lab.progress import Progress
 from widgets.frame.layer_names import layer_names
-from widgets.frame.shelf import load
+from widgets.frame.registry import load
 from widgets.frame.view import Data
 
 _FAMILIES = {

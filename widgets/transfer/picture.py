@@ -17,8 +17,8 @@ from lab.model import Model
 from lab.progress import Progress
 from widgets.frame.labelled import Labelled, labelled
 from widgets.frame.latest import Latest
+from widgets.frame.registry import Registry, describe, version_of
 from widgets.frame.reporting import Pace
-from widgets.frame.shelf import Shelf, describe, version_of
 from widgets.frame.view import Data
 from widgets.frame.visiting import check_may_train, training_turn
 from widgets.transfer import diagram, results, sheets, trying
@@ -45,14 +45,14 @@ class Heat:
 
 
 class Painter:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf, self._kept = shelf, Latest()
+    def __init__(self, registry: Registry) -> None:
+        self._registry, self._kept = registry, Latest()
         self.shown: Heat | None = None
 
     def pictures(self, settings: TransferSettings, progress: Progress) -> Iterator[Data]:
-        model = self._shelf.get(settings.model, progress)
+        model = self._registry.get(settings.model, progress)
         check_may_train(model)
-        data = labelled(self._shelf, self._kept, settings.data, progress)
+        data = labelled(self._registry, self._kept, settings.data, progress)
         if data.pool.task in ("roles", "coreference"):
             raise DataError(
                 f"{quoted(settings.data)} is data for {data.pool.task}, which has no picture: "
@@ -97,7 +97,7 @@ class Painter:
         if not file:
             return Sheet.of(heat.race.held)
         shape = head_of(model).shape
-        read = partial(read_sheet, shape, self._shelf.source(file), progress)
+        read = partial(read_sheet, shape, self._registry.source(file), progress)
         return heat.parts(
             f"rows {shape.kind} {shape.pairs} {shape.columns}", version_of(file), read
         )

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from widgets.frame.registry import BERT_TINY
 from widgets.frame.settings import Settings, setting
-from widgets.frame.shelf import BERT_TINY
 
 Tab = Literal["race", "ways", "try", "mistakes", "inside", "file"]
 WAYS = ("scratch", "frozen", "tuned")

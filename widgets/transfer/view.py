@@ -6,8 +6,8 @@ from lab.errors import LabError, quoted
 from lab.progress import Progress
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
+from widgets.frame.registry import BERT_TINY, ModelSource, Registry
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import BERT_TINY, ModelSource, Shelf
 from widgets.frame.view import View
 from widgets.transfer.settings import DATA, FEW_LABELS, WAYS, Tab, TransferSettings
 
@@ -42,19 +42,19 @@ class Transfer(View[TransferSettings]):
         tab: Tab = "race",
         runner: Runner | None = None,
     ) -> None:
-        shelf = Shelf()
+        registry = Registry()
         self._painter: Painter | None = None
         if labels is None:
             labels = TransferSettings.labels if model is None and data is None else FEW_LABELS
         settings = {
-            **shelf.opening(self._DOWNLOADS, model=model),
-            "data": shelf.source_name(DATA if data is None else data),
+            **registry.opening(self._DOWNLOADS, model=model),
+            "data": registry.source_name(DATA if data is None else data),
             "labels": labels,
             "seeds": seeds,
             "strategy": strategy,
             "tab": tab,
         }
-        super().__init__(TransferSettings().updated(settings), shelf, runner)
+        super().__init__(TransferSettings().updated(settings), registry, runner)
 
     def trained(self, way: str = "tuned") -> "Model":
         """Wait for the race, and give the first seed's "scratch", "frozen" or "tuned" model."""
@@ -75,7 +75,7 @@ class Transfer(View[TransferSettings]):
     def _new_painter(self) -> "Painter":
         from widgets.transfer.picture import Painter
 
-        self._painter = Painter(self._shelf)
+        self._painter = Painter(self._registry)
         return self._painter
 
     def _typed(self, settings: TransferSettings) -> list[str]:
@@ -95,11 +95,11 @@ class Transfer(View[TransferSettings]):
 
     def _answers(self) -> dict[str, Answer]:
         own = {"predictions": self._predictions, "preview": self._preview}
-        return super()._answers() | picker_answers(self._shelf) | own
+        return super()._answers() | picker_answers(self._registry) | own
 
     def _preview(self, question: dict[str, Any], progress: Progress) -> Any:
         """Rows to predict are shown by the columns that the models learned from."""
-        preview = picker_answers(self._shelf)["preview"]
+        preview = picker_answers(self._registry)["preview"]
         found = preview(question, progress)
         if question["kind"] != "unlabelled" or not (heat := self._painter and self._painter.shown):
             return found

@@ -6,7 +6,7 @@ from lab.analysis.word_space import UnknownWordError, WordSpace
 from lab.errors import ModelError
 from lab.progress import Progress
 from widgets.frame.latest import Latest
-from widgets.frame.shelf import Shelf, describe
+from widgets.frame.registry import Registry, describe
 from widgets.frame.view import Data
 from widgets.vectors import words
 from widgets.vectors.settings import VectorsSettings
@@ -14,14 +14,14 @@ from widgets.vectors.training import training_options, training_screen
 
 
 class Painter:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
         self._kept = Latest()
 
     def pictures(self, settings: VectorsSettings, progress: Progress) -> Iterator[Data]:
         options = training_options(settings)
         training = self._kept("training", options, lambda: training_screen(options, progress))
-        model = self._shelf.get(settings.model, progress)
+        model = self._registry.get(settings.model, progress)
         progress("Listing the model's words", None)
         version = settings.model, model.fingerprint, settings.skip_rare
         space: WordSpace = self._kept(

@@ -7,8 +7,8 @@ from lab.data.gallery import gallery_words
 from lab.errors import TextError
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
+from widgets.frame.registry import ModelSource, Registry, best_at_hand
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import ModelSource, Shelf, best_at_hand
 from widgets.frame.view import Painter, View
 from widgets.vectors.presets import ANALOGIES, MINI, TEXT, WORDS
 from widgets.vectors.settings import Architecture, Loss, Tab, VectorsSettings
@@ -41,9 +41,9 @@ class Vectors(View[VectorsSettings]):
         tab: Tab | None = None,
         runner: Runner | None = None,
     ) -> None:
-        shelf = Shelf()
+        registry = Registry()
         settings: dict[str, Any] = {
-            "model": shelf.name(best_at_hand(MINI) if model is None else model),
+            "model": registry.name(best_at_hand(MINI) if model is None else model),
             "architecture": architecture,
             "loss": loss,
         }
@@ -57,18 +57,18 @@ class Vectors(View[VectorsSettings]):
             settings |= {"tab": "analogies", **_analogy_settings(analogy)}
         if tab is not None:
             settings["tab"] = tab
-        super().__init__(VectorsSettings().updated(settings), shelf, runner)
+        super().__init__(VectorsSettings().updated(settings), registry, runner)
 
     def _new_painter(self) -> Painter[VectorsSettings]:
         from widgets.vectors.picture import Painter
 
-        return Painter(self._shelf)
+        return Painter(self._registry)
 
     def _extras(self) -> dict[str, Any]:
         return {"text": TEXT, "words": WORDS, "analogies": ANALOGIES, "gallery": gallery_words()}
 
     def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | {"upload": picker_answers(self._shelf)["upload"]}
+        return super()._answers() | {"upload": picker_answers(self._registry)["upload"]}
 
     def _libraries(self) -> dict[str, bytes]:
         return {}  # nothing here is drawn by plotly

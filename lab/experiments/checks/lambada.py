@@ -9,11 +9,11 @@ from pathlib import Path
 from statistics import fmean
 
 from lab.data.examples import read_examples
-from lab.data.sources import locate
+from lab.data.fetching.sources import locate
 from lab.errors import DataError
+from lab.experiments.jobs import JobRunner
 from lab.experiments.results import Row, row_of
 from lab.experiments.scoring import jackknife, mean_of
-from lab.experiments.workshop import Workshop
 from lab.progress import Progress, silent
 from lab.tasks.scoring import likelihoods
 from lab.weights.loading import load
@@ -48,12 +48,12 @@ class Passages:
         return [(each.greedy, each.log_probability) for each in found]
 
 
-def measure(shop: Workshop) -> list[Row]:
+def measure(runner: JobRunner) -> list[Row]:
     passages = read_examples("lambada")
-    load(_MODEL, device="cpu", progress=shop.progress)
-    shop.uses("LAMBADA", f"Scored on all {len(passages):,} rows of lambada", passages)
+    load(_MODEL, device="cpu", progress=runner.progress)
+    runner.uses("LAMBADA", f"Scored on all {len(passages):,} rows of lambada", passages)
     jobs = [Passages(first) for first in range(0, len(passages), _PASSAGES_A_JOB)]
-    right, logs = zip(*(each for part in shop.do("Reading", jobs) for each in part), strict=True)
+    right, logs = zip(*(each for part in runner.do("Reading", jobs) for each in part), strict=True)
     perplexity = jackknife(range(len(logs)), lambda kept: math.exp(-fmean(logs[n] for n in kept)))
     return [
         row_of("Accuracy", "Ours", "accuracy", [mean_of(right)]),

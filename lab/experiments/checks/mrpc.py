@@ -4,15 +4,15 @@ pairs, where the paper's figure is the best of several runs on GLUE's 408 develo
 
 from lab.devices import choose_device
 from lab.experiments.contest import Entry, contest
+from lab.experiments.jobs import SEEDS, JobRunner
 from lab.experiments.results import Row
 from lab.experiments.tasks import MRPC
-from lab.experiments.workshop import SEEDS, Workshop
 from lab.training.hardware import quickest_precision
 
 
-def measure(shop: Workshop) -> list[Row]:
+def measure(runner: JobRunner) -> list[Row]:
     recipe = {"epochs": 3, "batch": 32, "length": 128}
     settings = recipe | {"precision": quickest_precision(choose_device())}
     return contest(
-        shop, [Entry(MRPC, "Ours", "bert-base-uncased", (3e-5,), settings, seeds=SEEDS[:1])]
+        runner, [Entry(MRPC, "Ours", "bert-base-uncased", (3e-5,), settings, seeds=SEEDS[:1])]
     )

@@ -12,9 +12,9 @@ import torch
 from lab.data.examples import read_examples
 from lab.data.rows import Example
 from lab.downstream.answers import answers
+from lab.experiments.jobs import JobRunner
 from lab.experiments.results import Row, row_of
 from lab.experiments.scoring import mean_of, score_answers
-from lab.experiments.workshop import Workshop
 from lab.progress import Progress
 from lab.weights.hub import hub_folder
 from lab.weights.loading import load
@@ -68,12 +68,12 @@ def _independent_f1(row: Example, answer: str) -> float:
     return float(squad({"id": "", "prediction_text": answer}, target)["f1"]) / 100
 
 
-def measure(shop: Workshop) -> list[Row]:
+def measure(runner: JobRunner) -> list[Row]:
     rows = read_examples(_DATA)
-    hub_folder(_MODEL, shop.progress)
-    shop.uses("SQuAD 1.1", f"Scored on all {len(rows):,} rows of {_DATA}", rows)
+    hub_folder(_MODEL, runner.progress)
+    runner.uses("SQuAD 1.1", f"Scored on all {len(rows):,} rows of {_DATA}", rows)
     starts = range(0, len(rows), _QUESTIONS_A_JOB)
-    parts = shop.do("Answering", [Questions(n, ours) for ours in (True, False) for n in starts])
+    parts = runner.do("Answering", [Questions(n, ours) for ours in (True, False) for n in starts])
     given = [answer for part in parts for answer in part]
     ours, theirs = given[: len(rows)], given[len(rows) :]
     independent = mean_of(list(map(_independent_f1, rows, theirs)), [row.pair for row in rows])

@@ -6,9 +6,9 @@ from typing import Any
 
 from lab.experiments import tasks
 from lab.experiments.contest import Entry, contest
+from lab.experiments.jobs import JobRunner, Size
 from lab.experiments.pretrained import PARTS, bert_twin
 from lab.experiments.results import Row
-from lab.experiments.workshop import Size, Workshop
 
 _MASKED, _ONE_WAY = {"next_sentence": False}, {"objective": "left-to-right"}
 ARMS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {  # pretraining, and fine-tuning
@@ -45,5 +45,5 @@ def entries(size: Size) -> list[Entry]:
     return found
 
 
-def measure(shop: Workshop) -> list[Row]:
-    return contest(shop, entries(shop.size))
+def measure(runner: JobRunner) -> list[Row]:
+    return contest(runner, entries(runner.size))

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from lab.experiments import tasks
 from lab.experiments.contest import Entry, contest
+from lab.experiments.jobs import JobRunner, Size
 from lab.experiments.pretrained import Pretrained
 from lab.experiments.results import Row
-from lab.experiments.workshop import Size, Workshop
 
 ARMS = {"Baseline": "none", "+ top layer": "top", "+ learned mix": "mix"}
 QUESTIONS = replace(tasks.SQUAD_1, name="Questions")
@@ -43,5 +43,5 @@ def entries(size: Size) -> list[Entry]:
     ]
 
 
-def measure(shop: Workshop) -> list[Row]:
-    return contest(shop, entries(shop.size))
+def measure(runner: JobRunner) -> list[Row]:
+    return contest(runner, entries(runner.size))

@@ -6,8 +6,8 @@ from typing import Any
 
 from lab.experiments import tasks
 from lab.experiments.contest import Entry, contest
+from lab.experiments.jobs import JobRunner, Size
 from lab.experiments.results import Row
-from lab.experiments.workshop import Size, Workshop
 
 ARMS: dict[str, dict[str, Any]] = {
     "No pretraining": {"strategy": "scratch", "auxiliary": 0.5},
@@ -33,5 +33,5 @@ def entries(size: Size) -> list[Entry]:
     ]
 
 
-def measure(shop: Workshop) -> list[Row]:
-    return contest(shop, entries(shop.size))
+def measure(runner: JobRunner) -> list[Row]:
+    return contest(runner, entries(runner.size))

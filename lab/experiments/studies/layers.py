@@ -16,14 +16,14 @@ from lab.analysis.occurrences import backdrop, cut_to_fit, use_vector
 from lab.analysis.probes import tagger, word_features
 from lab.analysis.sense_accuracy import ambiguous_words
 from lab.analysis.senses import majority_share, separation
+from lab.data.corpora.uses import Use
 from lab.data.corpus import open_corpus
 from lab.data.gallery import gallery_entry, gallery_words
 from lab.data.rows import Example
-from lab.data.uses import Use
 from lab.experiments import tasks
+from lab.experiments.jobs import SEEDS, JobRunner
 from lab.experiments.results import Measure, Row, row_of
 from lab.experiments.scoring import mean_of, score_answers, trivial_answers
-from lab.experiments.workshop import SEEDS, Workshop
 from lab.finetuning.backbones import copy_of
 from lab.model import Model, Origin
 from lab.progress import Progress
@@ -117,16 +117,19 @@ class Senses:
         return [mean_of(layer) for layer in zip(*scores, strict=True)]
 
 
-def measure(shop: Workshop) -> list[Row]:
-    size = shop.size
+def measure(runner: JobRunner) -> list[Row]:
+    size = runner.size
     models = size.pick(_MINIS, _MINIS | _BASE, _MINIS | _BASE | _LARGER)
     whole = tasks.PARTS_OF_SPEECH
     task = size.pick(whole.sized(80, 60), whole.sized(1000, 800), whole)
     task = tasks.TAGS if size.demonstration else task
     words = Words(size.pick(8, 60, 200), size.pick(15, 40, 40), size.demonstration)
-    baselines = {"Parts of speech": _commonest_tag(shop, task), "Senses": _majority(shop, words)}
+    baselines = {
+        "Parts of speech": _commonest_tag(runner, task),
+        "Senses": _majority(runner, words),
+    }
     for name in models.values():
-        load(name, device="cpu", progress=shop.progress)
+        load(name, device="cpu", progress=runner.progress)
 
     cells = list(product(reversed(models), baselines, _ARMS))  # the slowest first
     jobs = [
@@ -134,7 +137,7 @@ def measure(shop: Workshop) -> list[Row]:
         for model, kind, arm in cells
         for reader in (Reader(models[model], _ARMS[arm], seed) for seed in SEEDS)
     ]
-    outcomes, rows = iter(shop.do("Reading each layer", jobs)), []
+    outcomes, rows = iter(runner.do("Reading each layer", jobs)), []
     for model, kind, arm in cells:
         name, by_layer = f"{kind}: {model}", zip(*[next(outcomes) for _ in SEEDS], strict=True)
         rows += [row_of(name, arm, "accuracy", own, at=at) for at, own in enumerate(by_layer)]
@@ -144,22 +147,22 @@ def measure(shop: Workshop) -> list[Row]:
     return rows
 
 
-def _commonest_tag(shop: Workshop, task: tasks.Task) -> tuple[str, list[Measure]]:
+def _commonest_tag(runner: JobRunner, task: tasks.Task) -> tuple[str, list[Measure]]:
     pool, _, whole = task.parts()
     test = replace(whole, rows=tuple(_short(whole)))
     described = (
         f"Learned from the short ones among {len(task.training(0)):,} sentences of {task.train}, "
         f"and scored on {len(test):,} of {task.test or 'the rest'}"
     )
-    shop.uses("Parts of speech", described, pool, whole)
+    runner.uses("Parts of speech", described, pool, whole)
     found = [trivial_answers(task.training(seed), test) for seed in SEEDS]
     return found[0][0], [score_answers(test, given, "accuracy") for _, given in found]
 
 
-def _majority(shop: Workshop, words: Words) -> tuple[str, list[Measure]]:
+def _majority(runner: JobRunner, words: Words) -> tuple[str, list[Measure]]:
     drawn = [words.draw(seed) for seed in SEEDS]
     source = "the gallery" if words.from_gallery else "semcor"
     corpora = [] if words.from_gallery else [open_corpus(source)]
-    shop.uses("Senses", f"{words.uses} uses each of {len(drawn[0])} words of {source}", *corpora)
+    runner.uses("Senses", f"{words.uses} uses each of {len(drawn[0])} words of {source}", *corpora)
     shares = ([majority_share([str(use.sense) for use in uses]) for uses in own] for own in drawn)
     return "Commonest sense", [mean_of(own) for own in shares]

@@ -7,9 +7,9 @@ from typing import Any
 
 from lab.experiments import tasks
 from lab.experiments.contest import Entry, contest
+from lab.experiments.jobs import JobRunner, Size
 from lab.experiments.pretrained import bert_twin
 from lab.experiments.results import Row
-from lab.experiments.workshop import Size, Workshop
 
 ARMS: dict[str, dict[str, Any]] = {
     "Usual": {},
@@ -44,5 +44,5 @@ def entries(size: Size) -> list[Entry]:
     ]
 
 
-def measure(shop: Workshop) -> list[Row]:
-    return contest(shop, entries(shop.size))
+def measure(runner: JobRunner) -> list[Row]:
+    return contest(runner, entries(runner.size))

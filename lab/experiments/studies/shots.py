@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from lab.data.examples import read_examples
+from lab.experiments.jobs import SEEDS, JobRunner, Size
 from lab.experiments.results import Row, row_of
 from lab.experiments.scoring import mean_of
-from lab.experiments.workshop import SEEDS, Size, Workshop
 from lab.progress import Progress
 from lab.tasks.few_shot import Examiner, shots_that_fit
 from lab.tasks.prompts import FewShotTask, few_shot_task
@@ -34,7 +34,7 @@ class Exam:
 
 
 @dataclass(frozen=True)
-class Sitting:
+class Trainer:
     model: str
     exam: Exam
     shots: int
@@ -62,26 +62,26 @@ def exams(size: Size) -> list[Exam]:
     ]
 
 
-def measure(shop: Workshop) -> list[Row]:
-    size, counts, rows = shop.size, {}, []
+def measure(runner: JobRunner) -> list[Row]:
+    size, counts, rows = runner.size, {}, []
     at_hand = ["gpt2"] if cached_folder("gpt2") and not size.demonstration else []
     larger = size.pick(at_hand, ["distilgpt2", *_GPT_2[:2]], ["distilgpt2", *_GPT_2])
     for name in [*reversed(larger), "gpt-mini"]:
-        backbone = load(name, device="cpu", progress=shop.progress).backbone
+        backbone = load(name, device="cpu", progress=runner.progress).backbone
         counts[name] = sum(each.numel() for each in backbone.parameters())
     for exam in exams(size):
         task = exam.task()
         described = f"Scored on {len(task.items):,} rows of {exam.source}"
-        shop.uses(exam.name, described, read_examples(exam.source))
+        runner.uses(exam.name, described, read_examples(exam.source))
         rows.append(_trivial(exam, task))
 
     cells = {
-        (exam, arm, name): [Sitting(name, exam, shots, seed) for seed in SEEDS if shots or not seed]
+        (exam, arm, name): [Trainer(name, exam, shots, seed) for seed in SEEDS if shots or not seed]
         for name in counts
         for exam in exams(size)
         for arm, shots in {"Zero-shot": 0, "One-shot": 1, "Few-shot": exam.few}.items()
     }
-    outcomes = iter(shop.do("Prompting", [job for own in cells.values() for job in own]))
+    outcomes = iter(runner.do("Prompting", [job for own in cells.values() for job in own]))
     for (exam, arm, name), jobs in cells.items():
         if all(own := [next(outcomes) for _ in jobs]):
             how = {"model": name, "shots": jobs[0].shots}

@@ -8,10 +8,10 @@ from typing import Any
 
 from lab.experiments import tasks
 from lab.experiments.contest import Entry, contest
+from lab.experiments.jobs import JobRunner, Size
 from lab.experiments.pretrained import Pretrained
 from lab.experiments.results import Row
 from lab.experiments.tasks import Task
-from lab.experiments.workshop import Size, Workshop
 
 _FULL = {"strategy": "ulmfit", "schedule": "constant", "divisor": 1, "unfreeze": False}
 ABLATION: dict[str, dict[str, Any]] = {
@@ -60,5 +60,5 @@ def entries(size: Size) -> list[Entry]:
     return found
 
 
-def measure(shop: Workshop) -> list[Row]:
-    return contest(shop, entries(shop.size))
+def measure(runner: JobRunner) -> list[Row]:
+    return contest(runner, entries(runner.size))

@@ -8,7 +8,7 @@ import lab
 from lab.analysis.one_vector import sense_mix, vectors_in
 from lab.analysis.word_layouts import analogy_plane, order_around
 from lab.analysis.word_space import UnknownWordError, WordSpace
-from lab.data.uses import Use
+from lab.data.corpora.uses import Use
 
 WORDS = [f"w{number}" for number in range(200)]
 

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from lab.data import catalogue, names, published
+from lab.data import names
 from lab.data.choices import TASKS, Choices
 from lab.data.corpus import open_corpus
 from lab.data.examples import read_examples
+from lab.data.fetching import catalogue
+from lab.data.formats import published
 from lab.data.preview import preview
 from lab.data.search import find_uses, tagged_uses
 from lab.errors import DataError

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lab.data import corpus as corpora
-from lab.data import layouts
+from lab.data.corpora import layouts
 from lab.data.corpus import open_corpus, sample_sentences
 from lab.data.notices import Notices
 from lab.errors import DataError

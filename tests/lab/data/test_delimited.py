@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lab.data.columns import ColumnError
 from lab.data.examples import read_examples
+from lab.data.labelled.columns import ColumnError
 from lab.errors import DataError
 
 ROWS = [

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from lab import downloads, visitors
-from lab.data import catalogue
 from lab.data.corpus import open_corpus
 from lab.data.examples import read_examples
+from lab.data.fetching import catalogue
 from lab.data.preview import preview
 from lab.errors import DataError
 from lab.progress import Stopped

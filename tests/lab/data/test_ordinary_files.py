@@ -12,7 +12,7 @@ from lab.data.examples import read_examples
 from lab.data.preview import preview
 from lab.progress import silent
 from widgets.frame.picker import picker_answers
-from widgets.frame.shelf import Shelf
+from widgets.frame.registry import Registry
 
 
 def pairs(examples):
@@ -116,7 +116,7 @@ def test_the_corpus_example_of_the_manual_runs(write, home, monkeypatch):
 
 
 def pasted(rows, **choices):
-    answers = picker_answers(Shelf())
+    answers = picker_answers(Registry())
     path = answers["upload"]({"name": "pasted.tsv", "bytes": rows.encode()}, silent)
     question = {"source": path, "choices": choices, "kind": "examples", "pasted": True}
     return answers["preview"](question, silent)
@@ -138,7 +138,7 @@ def test_the_picker_asks_for_a_column_in_its_own_terms(home):
 
 
 def uploaded(name, contents, **choices):
-    answers = picker_answers(Shelf())
+    answers = picker_answers(Registry())
     path = answers["upload"]({"name": name, "bytes": contents}, silent)
     return answers["preview"]({"source": path, "choices": choices, "kind": "examples"}, silent)
 

@@ -2,7 +2,7 @@ import pytest
 
 import lab
 from lab.data.corpus import open_corpus
-from lab.data.formats import starts_with_data
+from lab.data.formats.readers import starts_with_data
 
 PAIRS = [("France", "Paris"), ("well, then", "eh bien, alors"), ("cat", "chat"), ("dog", "chien")]
 

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lab.data import word_index
-from lab.data.array_folders import read_arrays
+from lab.data.corpora import word_index
+from lab.data.corpora.array_folders import read_arrays
+from lab.data.corpora.uses import Use
 from lab.data.corpus import open_corpus
 from lab.data.search import find_uses, tagged_uses
-from lab.data.uses import Use
 from lab.errors import DataError
 from lab.progress import Stopped, silent
 from lab.text.words import find_word

@@ -6,7 +6,7 @@ import pytest
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 from lab.data import token_cache
-from lab.data.array_folders import read_arrays
+from lab.data.corpora.array_folders import read_arrays
 from lab.data.corpus import open_corpus
 from lab.data.token_cache import tokenize_corpus
 from lab.progress import Stopped

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lab.data.vectors import is_vector_file, read_vectors
+from lab.data.formats.vectors import is_vector_file, read_vectors
 from lab.errors import DataError
 
 WORDS = ["the", "café", "2024", "猫", ",", "#", *(f"w{n}" for n in range(3000))]

@@ -8,12 +8,12 @@ import lab
 from apps.cli import main
 from lab.experiments import tasks
 from lab.experiments.contest import Entry, contest
+from lab.experiments.jobs import JobRunner, Size
 from lab.experiments.pretrained import Pretrained
 from lab.experiments.results import RECORDED, read_result, write_result
 from lab.experiments.running import run_experiment
 from lab.experiments.scoring import score_answers
 from lab.experiments.studies import gpt
-from lab.experiments.workshop import Size, Workshop
 from lab.progress import Stopped
 from lab.storage import cache_folder
 from tests.hosts import ROOT
@@ -49,22 +49,22 @@ def test_a_stopped_study_goes_on_from_its_finished_jobs(tmp_path):
 
     jobs = [Counting(n) for n in (1, 2, 3, 3)]
     with pytest.raises(Stopped):
-        Workshop(Size("quick"), tmp_path / "work", progress=stop_halfway).do("Counting", jobs)
-    assert Workshop(Size("quick"), tmp_path / "work").do("Counting", jobs) == [1, 4, 9, 9]
+        JobRunner(Size("quick"), tmp_path / "work", progress=stop_halfway).do("Counting", jobs)
+    assert JobRunner(Size("quick"), tmp_path / "work").do("Counting", jobs) == [1, 4, 9, 9]
     assert (tmp_path / "calls").read_text() == "123"
 
 
 def test_the_bar_moves_during_a_job_and_never_goes_back(tmp_path):
     shares = []
-    shop = Workshop(Size("quick"), tmp_path, progress=lambda doing, share: shares.append(share))
+    runner = JobRunner(Size("quick"), tmp_path, progress=lambda doing, share: shares.append(share))
     entry = Entry(FEW, "arm", "word2vec-mini", (), {"strategy": "frozen", "steps": 4})
-    shop.do("Training", [entry.job(0.01, seed) for seed in (0, 1)])
+    runner.do("Training", [entry.job(0.01, seed) for seed in (0, 1)])
     assert shares == sorted(shares)
     assert set(shares) == {eighths / 8 for eighths in range(9)}
 
 
 def test_the_rate_is_chosen_on_validation_rows_and_never_on_the_test_rows(tmp_path):
-    class Rigged(Workshop):
+    class Rigged(JobRunner):
         def do(self, doing, jobs):
             scores = [{0.1: (90, 10), 0.2: (50, 99)}[job.settings["rate"]] for job in jobs]
             measures = [[{"score": s, "left_out": [s] * 20} for s in own] for own in scores]
@@ -83,7 +83,7 @@ def test_twins_are_pretrained_for_each_seed_and_can_be_taken_up_on_the_way(tmp_p
     twin = Pretrained("bert", "demo-corpus", "tiny", 8, shape)
     options = {"steps": 1, "head": "bilstm", "vectors": None, "lstm_width": 4}
     entry = Entry(FEW, "early", twin, (0.01,), options, at=2, step=2, seeds=(0, 1))
-    early, trivial = contest(Workshop(Size("quick"), tmp_path), [entry])
+    early, trivial = contest(JobRunner(Size("quick"), tmp_path), [entry])
     assert (len(early.scores), early.at, trivial.scores) == (2, 2, [50])
     places = [replace(twin, seed=seed).place(tmp_path, step) for seed in (0, 1) for step in (2, 8)]
     assert len({lab.load(place).read("a").states.tobytes() for place in places}) == 4

@@ -7,17 +7,17 @@ from importlib import import_module
 
 import pytest
 
-from lab.data.catalogue import lookup
+from lab.data.fetching.catalogue import lookup
 from lab.errors import DataError
 from lab.experiments import costs, quoted
 from lab.experiments.catalogue import EXPERIMENTS, SCALES
 from lab.experiments.checks.lambada import cut_at_last_space
 from lab.experiments.claims import claims
+from lab.experiments.jobs import Size
 from lab.experiments.pretrained import PARTS, Pretrained
 from lab.experiments.results import recorded
 from lab.experiments.running import run_experiment
 from lab.experiments.verdicts import UNMEASURED, judge
-from lab.experiments.workshop import Size
 from lab.finetuning.settings import Tuning
 from lab.pretraining.options import checked
 from lab.pretraining.recipe import find_recipe

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file
 
 import lab
 from lab.analysis.occurrences import cut_to_fit
-from lab.data.uses import Use
+from lab.data.corpora.uses import Use
 from lab.minis.scores import word_scores
 from lab.minis.ship import ship
 from lab.minis.text import Overlap, without

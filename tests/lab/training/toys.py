@@ -7,10 +7,10 @@ from lab.training.loop import train
 from lab.training.objective import Objective, Slice, chance
 from lab.training.optimisers import adamw
 from lab.training.plan import Plan
+from lab.training.process_group import ProcessGroup
 from lab.training.state import State
-from lab.training.team import Team
 
-CPU = Team(torch.device("cpu"))
+CPU = ProcessGroup(torch.device("cpu"))
 
 
 class Line(Objective):

@@ -14,7 +14,7 @@ from lab import downloads, visitors
 from lab.progress import Stopped, silent
 from lab.weights.hub import cached_folder, hub_folder
 from tests.mirror import COMMIT
-from widgets.frame import shelf
+from widgets.frame import registry
 
 NAME, WEIGHTS = "me/tiny", "model.safetensors"
 ADDRESS = f"/{NAME}/resolve/{COMMIT}/{WEIGHTS}"
@@ -114,12 +114,14 @@ def test_two_who_want_one_model_share_its_download_and_other_models_load_meanwhi
     mirror.flowing.clear()
     with ThreadPoolExecutor() as pool:
         loading = [
-            pool.submit(shelf.load, NAME, lambda _, share, e=each: (share or 0) > 0.49 and e.set())
+            pool.submit(
+                registry.load, NAME, lambda _, share, e=each: (share or 0) > 0.49 and e.set()
+            )
             for each in halfway
         ]
         try:
             assert all(each.wait(60) for each in halfway)
-            assert pool.submit(shelf.load, "bert-mini", silent).result(60).name == "bert-mini"
+            assert pool.submit(registry.load, "bert-mini", silent).result(60).name == "bert-mini"
         finally:
             mirror.flowing.set()
     assert [each.result().name for each in loading] == [NAME, NAME]

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import lab
-from lab.data.catalogue import local_folder
+from lab.data.fetching.catalogue import local_folder
 from lab.text.characters import END, START, spell
 
 OPTIONS = {

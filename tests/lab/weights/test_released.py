@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 import lab
 import widgets
-from lab.data.catalogue import local_folder
+from lab.data.fetching.catalogue import local_folder
 from lab.text.fastai_rules import ROLES, fastai_tokenizer
 from lab.trace import Alignment
 from lab.weights.released import RELEASES, is_downloaded

@@ -6,7 +6,7 @@ import torch
 from torch.nn import functional
 
 from lab.experiments.costs import COSTS
-from lab.training.team import Team
+from lab.training.process_group import ProcessGroup
 from widgets.lessons.exercises import Cases, exercise
 
 
@@ -44,7 +44,7 @@ def rows_at_once(batch: int, processes: int, accumulate: int) -> int:
 )
 def _rows_at_once() -> Cases:
     for batch, processes, accumulate in ((256, 8, 2), (256, 1, 16), (64, 4, 1)):
-        slices = Team(torch.device("cpu"), size=processes).slices(batch, accumulate)
+        slices = ProcessGroup(torch.device("cpu"), size=processes).slices(batch, accumulate)
         yield (batch, processes, accumulate), len(slices[0])
 
 

@@ -3,10 +3,11 @@
 import re
 from pathlib import Path
 
-from lab.data import binary_tables, conll, delimited, files, json_tables, limits, names, pairs
+from lab.data import limits, names
 from lab.data.choices import Choices
+from lab.data.formats import binary_tables, conll, delimited, files, json_tables, pairs
+from lab.data.formats.tables import Row, Table, could_be_header, from_grid, from_records, with_gaps
 from lab.data.notices import Notices, counted, listed_in_quotes
-from lab.data.tables import Row, Table, could_be_header, from_grid, from_records, with_gaps
 from lab.errors import DataError, quoted
 from lab.progress import Progress
 

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from lab.data import files, formats, layouts, limits, tables
+from lab.data import limits
+from lab.data.corpora import layouts
+from lab.data.fetching.sources import Found
+from lab.data.formats import files, readers, tables
 from lab.data.rows import Example
-from lab.data.sources import Found
 from lab.progress import Progress, silent
 
 Reader = Callable[[Path, Found], Iterator[Example]]
@@ -19,8 +21,8 @@ def _lines(path: Path, found: Found) -> Iterator[str]:
 
 
 def _records(path: Path, found: Found) -> Iterator[dict[str, str]]:
-    table = formats.read_table(
-        path, formats.kind_by_name(path), found.choices, found.notices, silent
+    table = readers.read_table(
+        path, readers.kind_by_name(path), found.choices, found.notices, silent
     )
     return (dict(zip(table.columns, cells, strict=True)) for _, cells in table.rows)
 
@@ -48,7 +50,7 @@ def _ag_news(path: Path, found: Found) -> Iterator[Example]:
             yield Example(record["text"].strip(), label=record["label"])
         return
     choices = found.choices.updated(header="no")
-    table = formats.read_table(path, "delimited", choices, found.notices, silent)
+    table = readers.read_table(path, "delimited", choices, found.notices, silent)
     for _, (label, title, description) in table.rows:
         yield Example(f"{title} {description}".strip(), label=label)
 

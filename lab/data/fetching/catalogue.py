@@ -7,7 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lab.data import archives, downloads, hub, names
+from lab.data import names
+from lab.data.fetching import downloads, hub
+from lab.data.formats import archives
 from lab.data.notices import listed
 from lab.downloads import cached_path
 from lab.errors import DataError, quoted
@@ -137,7 +139,7 @@ def local_folder(name: str, progress: Progress = silent) -> Path | None:
 def fetch(entry: DataSet, split: str, progress: Progress = silent) -> list[Path]:
     """The files of a split: from TRANSFER_LAB_DATA, or else the cache, or else the publisher."""
     if entry.builtin:
-        return [Path(__file__).with_name("builtin") / entry.builtin]
+        return [Path(__file__).parents[1] / "builtin" / entry.builtin]
     folder = local_folder(entry.folder, progress)
     if folder and (paths := entry.files_under(folder, split)):
         return paths

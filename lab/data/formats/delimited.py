@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
-from lab.data import limits, names, stray_quotes
+from lab.data import limits, names
+from lab.data.formats import stray_quotes
+from lab.data.formats.tables import Row
 from lab.data.notices import Notices
-from lab.data.tables import Row
 
 _DELIMITERS = "\t,;|"
 

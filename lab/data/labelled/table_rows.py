@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lab.data import label_kinds, names, word_rows
-from lab.data import labels as labelling
+from lab.data import names
 from lab.data.choices import Choices
-from lab.data.columns import Roles, as_expected, choose_columns, column_names
+from lab.data.formats.tables import Row, Table, cell_text
+from lab.data.labelled import label_kinds, word_rows
+from lab.data.labelled import labels as labelling
+from lab.data.labelled.columns import Roles, as_expected, choose_columns, column_names
 from lab.data.notices import Notices
 from lab.data.rows import Example, Examples
-from lab.data.tables import Row, Table, cell_text
 from lab.errors import DataError, quoted
 from lab.progress import Progress
 

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.data import archives, files, limits
-from lab.data.encodings import detect_encoding, mend_stray_bytes
+from lab.data import limits
+from lab.data.formats import archives, files
+from lab.data.formats.encodings import detect_encoding, mend_stray_bytes
 from lab.data.notices import counted, listed_in_quotes
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent

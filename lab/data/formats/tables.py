@@ -9,8 +9,8 @@ from typing import Any
 
 from lab.data import limits, names
 from lab.data.choices import Choices
+from lab.data.formats.originals import Original
 from lab.data.notices import Notices, Place
-from lab.data.originals import Original
 from lab.errors import DataError, quoted
 
 Row = tuple[Place, Sequence[Any]]

@@ -6,8 +6,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-from lab.data import downloads, formats, limits
+from lab.data import limits
 from lab.data.choices import Choices, choose_split, split_in_name
+from lab.data.fetching import downloads
+from lab.data.formats import readers
 from lab.data.notices import listed
 from lab.downloads import MOST_BYTES, SILENCE_SECONDS, hub_address, promptly
 from lab.errors import DataError, quoted
@@ -25,7 +27,7 @@ def is_id(name: str) -> bool:
     return (
         re.fullmatch(r"[A-Za-z0-9][\w-]*/\w[\w.-]{0,95}", name) is not None
         and not re.search(r"\.(txt|md|gz|bz2|xz|tar|tgz)$", name)
-        and formats.kind_by_name(Path(name)) == formats.PLAIN
+        and readers.kind_by_name(Path(name)) == readers.PLAIN
         and not Path(name).parent.exists()
     )
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from lab.data import names
 from lab.data.choices import Choices
+from lab.data.formats.tables import Row, Table, with_gaps
 from lab.data.notices import Notices
-from lab.data.tables import Row, Table, with_gaps
 
 _ARROW = re.compile(r"==?>|--?>|[→⇒]")
 # Nothing in their shape sets these names apart from the words below them.

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-from lab.data import files, limits
+from lab.data import limits
+from lab.data.formats import files
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
 from lab.storage import cache_entry, fingerprint, is_whole, seal, written_aside

@@ -7,9 +7,9 @@ from typing import Any
 
 from lab.data import names
 from lab.data.choices import Choices, split_name
+from lab.data.formats.originals import Shown
+from lab.data.formats.tables import Table, from_grid, from_records, with_gaps
 from lab.data.notices import Notices, Place
-from lab.data.originals import Shown
-from lab.data.tables import Table, from_grid, from_records, with_gaps
 from lab.errors import DataError, quoted
 
 # A number stays as it was typed: 4.50 is not 4.5 until it is known to be a number.

@@ -25,7 +25,7 @@ _FIRST_GAP, _LAST_GAP = 0.4, 1.0
 _MOST_SHARE_OF_TIME = 0.04  # for looking into a larger model
 
 
-class Sitting:
+class Trainer:
     """`show` is called on the training thread whenever there is news."""
 
     def __init__(

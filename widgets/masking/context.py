@@ -9,7 +9,7 @@ from lab.errors import ModelError
 from lab.model import Model
 from lab.progress import Progress
 from widgets.frame.latest import remember
-from widgets.frame.shelf import Shelf, describe, label
+from widgets.frame.registry import Registry, describe, label
 from widgets.masking.settings import MaskingSettings
 
 T = TypeVar("T")
@@ -17,9 +17,9 @@ _MOST_REMEMBERED = 64
 
 
 @dataclass
-class Bench:
+class ScreenContext:
     settings: MaskingSettings
-    shelf: Shelf
+    registry: Registry
     progress: Progress
     memory: dict[object, object]
     used: list[dict[str, Any]] = field(default_factory=list)
@@ -34,7 +34,7 @@ class Bench:
 
     @property
     def corpus(self) -> Any:
-        return self.shelf.source(self.settings.corpus)
+        return self.registry.source(self.settings.corpus)
 
     def beside(self, work: Callable[[Model], dict[str, Any]]) -> dict[str, Any]:
         """The second model's part of a screen. If that model cannot be loaded, the screen must
@@ -49,6 +49,6 @@ class Bench:
         return cast(T, remember(self.memory, key, work, _MOST_REMEMBERED))
 
     def _load(self, name: str) -> Model:
-        model = self.shelf.get(name, self.progress)
+        model = self.registry.get(name, self.progress)
         self.used.append(describe(model))
         return model

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lab.data.choices import Choices
-from lab.data.columns import ColumnError, as_expected
-from lab.data.labels import merged_spellings
+from lab.data.labelled.columns import ColumnError, as_expected
+from lab.data.labelled.labels import merged_spellings
 from lab.data.notices import Notices, listed
 from lab.data.rows import Example, Examples
 from lab.errors import quoted

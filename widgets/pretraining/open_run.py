@@ -13,37 +13,37 @@ from lab.visitors import NotForVisitors, visitor_folder
 from lab.weights import runs
 from lab.weights.saved import runs_folder
 from lab.weights.shipped import shipped_names
+from widgets.frame.registry import describe
 from widgets.frame.runners import Runner
-from widgets.frame.shelf import describe
 from widgets.frame.view import Data
 from widgets.frame.visiting import check_room
 from widgets.pretraining.picture import Painter
 from widgets.pretraining.presets import new_run
 from widgets.pretraining.settings import PretrainingSettings
-from widgets.pretraining.sitting import Sitting
+from widgets.pretraining.trainer import Trainer
 
 
 @dataclass(frozen=True)
-class Easel:
-    sitting: Sitting
+class OpenRun:
+    trainer: Trainer
     painter: Painter
 
     @classmethod
-    def of(cls, name: str, run: Pretraining, runner: Runner, show: Callable[[], None]) -> "Easel":
+    def of(cls, name: str, run: Pretraining, runner: Runner, show: Callable[[], None]) -> "OpenRun":
         watched = Watched(run)
-        return cls(Sitting(name, watched, runner, show), Painter(watched))
+        return cls(Trainer(name, watched, runner, show), Painter(watched))
 
     def paint(self, probe: str, progress: Progress = silent) -> Data:
-        sitting = self.sitting
+        trainer = self.trainer
         standing = {  # read first, so that a run that has ended is painted with all its steps
-            "name": sitting.name,
-            "unnamed": is_unnamed(sitting.folder),
-            "state": sitting.state,
-            "failure": sitting.failure,
+            "name": trainer.name,
+            "unnamed": is_unnamed(trainer.folder),
+            "state": trainer.state,
+            "failure": trainer.failure,
         }
-        model = describe(sitting.watched.run.model) | {"name": str(sitting.folder)}
+        model = describe(trainer.watched.run.model) | {"name": str(trainer.folder)}
         return {
-            "models": [model | {"label": sitting.folder.name}],
+            "models": [model | {"label": trainer.folder.name}],
             "run": self.painter.paint(probe, progress) | standing,
         }
 

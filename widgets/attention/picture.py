@@ -14,17 +14,17 @@ from widgets.attention.bertviz_pages import MOST_TOKENS
 from widgets.attention.details import Details
 from widgets.attention.settings import AttentionSettings
 from widgets.attention.side import Shown, Side
-from widgets.frame import shelf as shelves
 from widgets.frame.latest import remember
+from widgets.frame.registry import BERT, Registry, describe
 from widgets.frame.view import Data
 
 SENTENCES_SCORED = 300  # of each part of a treebank, so that a laptop needs well under a minute
 _MOST_SIDES = 3
 
 
-class Studio:
-    def __init__(self, shelf: shelves.Shelf) -> None:
-        self._shelf = shelf
+class Painter:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
         self._sides: dict[object, Side] = {}
         self._syntax: dict[object, dict[str, Any]] = {}
         self._turn = threading.Lock()
@@ -35,7 +35,7 @@ class Studio:
             sides = self._shown(settings, models, progress)
             data = {
                 "id": fingerprint(settings.computed(), [model.fingerprint for model in models]),
-                "models": [shelves.describe(model) for model in models],
+                "models": [describe(model) for model in models],
                 "sides": [side and side.data(progress) for side in sides],
                 "blanks": blank_choices(models[0], sides[0].side.text) if sides[0] else [],
                 "bertvizTokens": MOST_TOKENS,
@@ -43,12 +43,12 @@ class Studio:
             }
         model = models[0]
         if not settings.treebank or not sides[0]:
-            is_recorded = model.name == shelves.BERT and settings.model not in self._shelf.given
+            is_recorded = model.name == BERT and settings.model not in self._registry.given
             yield {**data, "syntax": treebank.recorded() if is_recorded else None}
             return
         key = model.fingerprint, settings.treebank
         if key not in self._syntax:
-            source = self._shelf.source(settings.treebank)
+            source = self._registry.source(settings.treebank)
             self._syntax = {key: treebank.measure(model, source, SENTENCES_SCORED, progress)}
         yield {**data, "syntax": self._syntax[key]}
 
@@ -88,7 +88,7 @@ class Studio:
         names = [settings.model]
         if settings.compare or settings.other.strip():
             names.append(settings.compare or settings.model)
-        return [self._shelf.get(name, progress) for name in names]
+        return [self._registry.get(name, progress) for name in names]
 
     @contextmanager
     def _one_at_a_time(self, progress: Progress) -> Iterator[None]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.data.array_folders import ArrayWriter, cached_arrays
-from lab.data.uses import Use
+from lab.data.corpora.array_folders import ArrayWriter, cached_arrays
+from lab.data.corpora.uses import Use
 from lab.progress import Progress
 from lab.storage import cache_entry, fingerprint
 from lab.text.words import fold, split_words

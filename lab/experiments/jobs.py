@@ -39,7 +39,7 @@ class Size:
 
 
 @dataclass
-class Workshop:
+class JobRunner:
     size: Size
     folder: Path
     processes: int = 1

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lab.data import names
 from lab.data.choices import Doubt
-from lab.data.labels import label_key, with_point
+from lab.data.labelled.labels import label_key, with_point
 from lab.data.notices import Notices
 from lab.errors import quoted
 

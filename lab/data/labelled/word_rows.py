@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from lab.data import names
 from lab.data.choices import Choices
-from lab.data.columns import column_names
-from lab.data.labels import merged_spellings
+from lab.data.formats.tables import Row, Table, cell_text
+from lab.data.labelled.columns import column_names
+from lab.data.labelled.labels import merged_spellings
 from lab.data.notices import Notices
-from lab.data.tables import Row, Table, cell_text
 from lab.errors import quoted
 
 _SPAN_TAG = re.compile(r"O|[BIESLU]-\S+")

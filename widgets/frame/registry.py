@@ -128,7 +128,7 @@ def version_of(source: str) -> tuple[str, float]:
     return source, last_change(name) if name else 0.0  # as a path, "" is the working folder
 
 
-class Shelf:
+class Registry:
     """One view's models and data. Settings hold only names, so an object passed in gets one."""
 
     def __init__(self) -> None:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from lab.data import archives, catalogue, downloads, files, formats, hub
-from lab.data.catalogue import DataSet
 from lab.data.choices import Choices, choose_split, is_path, parse_source, split_in_name, split_name
+from lab.data.fetching import catalogue, downloads, hub
+from lab.data.fetching.catalogue import DataSet
+from lab.data.formats import archives, files, readers
 from lab.data.notices import Notices, listed
 from lab.errors import DataError, quoted
 from lab.progress import Progress
@@ -92,13 +93,13 @@ def _at_path(path: Path, choices: Choices, progress: Progress) -> Found:
     if not inside:
         raise DataError(f"{quoted(name)} is empty; choose a folder with the data in it.")
     found = Found(name, [path], choices)
-    tables = [p for p in inside if p.is_file() and formats.kind_by_name(p) in formats.TABLES]
+    tables = [p for p in inside if p.is_file() and readers.kind_by_name(p) in readers.TABLES]
     if by_split := _by_split(tables if len(tables) > 1 else inside):
         found.splits = list(by_split)
         found.split = choose_split(name, choices.split, found.splits)
         found.paths, found.choices = by_split[found.split], replace(choices, split=None)
         unused = set(inside).difference(*by_split.values())
-    elif len(inside) == 1 or (2 * len(tables) >= len(inside) and not formats.class_folders(path)):
+    elif len(inside) == 1 or (2 * len(tables) >= len(inside) and not readers.class_folders(path)):
         found.paths = tables or inside
         unused = set(inside).difference(found.paths)
     else:

@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from lab.data import archives, files, limits, names
+from lab.data import limits, names
 from lab.data.choices import Choices
+from lab.data.formats import archives, files
+from lab.data.formats.originals import Shown
+from lab.data.formats.tables import Row, Table, cell_text, from_grid, from_records
 from lab.data.notices import Notices, listed_in_quotes
-from lab.data.originals import Shown
-from lab.data.tables import Row, Table, cell_text, from_grid, from_records
 from lab.errors import DataError, quoted
 from lab.progress import Progress
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from lab.data import files
-from lab.data.uses import Use
+from lab.data.corpora.uses import Use
+from lab.data.formats import files
 
 TaggedSentence = tuple[str, list[tuple[str, Use]]]
 """A sentence, with the lemma and the use of each word that has one sense."""

@@ -13,7 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from lab.data import limits
-from lab.data.encodings import ENCODINGS, checked_encoding, detect_encoding, mend_stray_bytes
+from lab.data.formats.encodings import (
+    ENCODINGS,
+    checked_encoding,
+    detect_encoding,
+    mend_stray_bytes,
+)
 from lab.data.notices import Notices
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent

@@ -22,7 +22,7 @@ from lab.training.objective import TrainingError
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     device: torch.device
     rank: int = 0
     size: int = 1
@@ -82,11 +82,11 @@ class Team:
         return tensor.tolist()
 
 
-def join_team(device: str | torch.device | None = None) -> Team:
+def join_process_group(device: str | torch.device | None = None) -> ProcessGroup:
     """Under `torchrun`, wait for the other processes and take one GPU each."""
     chosen = choose_device(device)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "RANK" not in os.environ:
-        return Team(chosen)
+        return ProcessGroup(chosen)
     if chosen.type == "mps":
         raise TrainingError("Several processes cannot share MPS: start one, or choose the cpu.")
     if chosen.type == "cuda":
@@ -95,7 +95,7 @@ def join_team(device: str | torch.device | None = None) -> Team:
     if not distributed.is_initialized():
         distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
         atexit.register(_leave)
-    return Team(chosen, distributed.get_rank(), distributed.get_world_size())
+    return ProcessGroup(chosen, distributed.get_rank(), distributed.get_world_size())
 
 
 @cache

@@ -1,0 +1,1 @@
+"""File formats: from a file's bytes to a table, to running text or to word vectors."""
