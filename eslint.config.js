@@ -1,13 +1,12 @@
-// It checks the files that tsconfig.json lists. Add each new or rewritten one there, and start it
-// with "// @ts-check": the older files that it imports have no types.
+// Like tsc, it checks the files that start with "// @ts-check". Start each new or rewritten file so.
 
 import { readFileSync } from "node:fs";
 import js from "@eslint/js";
 import globals from "globals";
 
-const { files } = JSON.parse(readFileSync("tsconfig.json", "utf8"));
+const isTyped = (file) => readFileSync(file, "utf8").startsWith("// @ts-check");
 
 export default [
-  { ignores: ["**/*.{js,cjs,mjs}", ".venv/", "build/", ...files.map((file) => `!${file}`)] },
+  { ignores: ["*", "!widgets/", (file) => file.endsWith(".js") && !isTyped(file)] },
   { ...js.configs.recommended, languageOptions: { globals: globals.browser } },
 ];
