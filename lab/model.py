@@ -30,10 +30,12 @@ class Origin:
 
 
 class Model:
-    """`heads` may hold "lm", from states to a score for each token of the vocabulary, and
+    """A network with its tokenizer and its heads, as `lab.load` gives it.
+
+    `heads` may hold "lm", which turns states into a score for each token of the vocabulary, and
     "next_sentence". A model that reads backwards has "previous_word" in place of "lm", and ELMo
-    has "both_ways". A fine-tuned model has "task". `offers` holds their names, and what the
-    backbone offers."""
+    has "both_ways". A fine-tuned model has "task".
+    """
 
     def __init__(
         self,
@@ -51,14 +53,18 @@ class Model:
 
     @property
     def name(self) -> str:
+        """What `lab.load` takes to load this model again."""
         return self.origin.source
 
     @property
     def offers(self) -> frozenset[str]:
+        """What the model can do: the names of its heads, and those of "context", "attention",
+        "internals", "causal", "cache" and "characters" that its backbone has."""
         return self.backbone.offers | set(self.heads)
 
     @property
     def device(self) -> torch.device:
+        """Where its weights are."""
         return next(self.backbone.parameters()).device
 
     @property
@@ -69,6 +75,7 @@ class Model:
         return fingerprint(self.origin.version, torch.cat(flat).tolist())
 
     def to(self, device: str | torch.device) -> "Model":
+        """Move the model itself to "cuda", "mps" or "cpu", and return it."""
         chosen = choose_device(device)
         self.backbone.to(chosen)
         self.heads.to(chosen)
@@ -120,7 +127,10 @@ class Model:
         )
 
     def read(self, text: str, pair: str | None = None, *, attention: bool = True) -> Trace:
-        """Every layer's states for one text or a pair, and every head's attention."""
+        """Every layer's states for one text or a pair, and every head's attention.
+
+        `attention=False` saves memory on a long text.
+        """
         return self.trace([self.align(text, pair)], Request(attention=attention))[0]
 
     def read_many(self, texts: Sequence[str]) -> Iterator[tuple[int, Trace]]:

@@ -31,11 +31,16 @@ class Alignment:
 
     @cached_property
     def ids(self) -> NDArray[np.int64]:
+        """The number of each token in the model's vocabulary."""
         return np.array(self.encoding.ids, dtype=np.int64)
 
     @cached_property
     def words(self) -> list[str]:
-        """As typed, the pair's after the text's. They are the same for every model."""
+        """The words as typed, the pair's after the text's. They are the same for every model.
+
+        A run of letters and digits is a word. So is a punctuation mark, a whole emoji, a Chinese
+        character, and an ending such as 's.
+        """
         return [self._texts[part][start:end] for part, (start, end) in self.word_places]
 
     @cached_property
@@ -117,8 +122,12 @@ class Alignment:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace(Alignment):
-    """`states` is (layer, token, width), where layer 0 is the input layer.
-    `attention` is (layer, head, query, key), or None; its layer 0 is the first block."""
+    """All that one model computed for one text, as `Model.read` gives it.
+
+    `states` is (layer, token, width), where layer 0 is the input layer. The layers are those of
+    transformers' `hidden_states`, so GPT-2's top layer has passed its final norm.
+    `attention` is (layer, head, query, key), or None. Its layer 0 is the first block.
+    """
 
     states: Floats
     attention: Floats | None

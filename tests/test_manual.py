@@ -1,6 +1,7 @@
-"""The manual's links lead somewhere, and its commands and examples run as written."""
+"""The manual's links and names lead somewhere, its examples run as written, and its site builds."""
 
 import os
+import pkgutil
 import re
 import shlex
 import subprocess
@@ -14,26 +15,28 @@ import lab
 import widgets
 from apps.commands import parser
 from lab.data.corpus import open_corpus
+from tests import hosts
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 # These serve until they are stopped, take many minutes, or need a file that we do not have.
 ONLY_PARSED = re.compile(
-    r"^(serve|prepare|export|notebooks$|experiment)|--size mini|--resume|--from|my-word2vec"
+    r"^(serve|prepare|export transfer-learning|notebooks$|experiment)|--size mini|--resume|--from|my-word2vec"
 )
-NOT_AT_HAND = "elmo_2x4096"
-# As in a notebook, a view that ends a statement is drawn.
+# Each block starts with no names. As in a notebook, a view that ends a statement is drawn.
 RUN = """
 import ast, sys
-import lab
-names = {"lab": lab}
-for statement in ast.parse(sys.stdin.read()).body:
-    if isinstance(statement, ast.Expr):
-        getattr(eval(ast.unparse(statement), names), "wait", int)()
-    else:
-        exec(ast.unparse(statement), names)
+for block in sys.argv[1:]:
+    names = {}
+    for statement in ast.parse(block).body:
+        if isinstance(statement, ast.Expr):
+            getattr(eval(ast.unparse(statement), names), "wait", int)()
+        else:
+            exec(ast.unparse(statement), names)
 """
+PUBLIC = re.findall(r"^::: (\S+)", (ROOT / "docs" / "api.md").read_text(), re.MULTILINE)
 
 
 def blocks(page, language):
@@ -64,15 +67,67 @@ def test_every_command_is_understood():
     assert len(found) > 20 and all(callable(each.run) for each in found)
 
 
-def test_the_api_page_has_every_public_name():
-    text = (ROOT / "docs" / "api.md").read_text()
-    assert [name for name in [*lab.__all__, *widgets.__all__] if f"`{name}" not in text] == []
+@each_page
+def test_source_paths_exist(page):
+    text = page.read_text()
+    paths = re.findall(r"(?<![\w/.-])(?:lab|widgets|apps|tests|notebooks)/[\w./*-]*", text)
+    patterns = [re.sub(r"\b(NAME|FAMILY)\b", "*", path).rstrip("./") for path in paths]
+    assert [each for each in patterns if not any(ROOT.glob(each))] == []
+    modules = re.findall(r"python -m ((?:lab|widgets|apps|tests)[\w.]*)", text)
+    files = [ROOT / module.replace(".", "/") for module in modules]
+    assert [f for f in files if not (f.with_suffix(".py").exists() or f.is_dir())] == []
+
+
+def test_every_public_name_resolves():
+    assert len(PUBLIC) > 100
+    for name in PUBLIC:
+        pkgutil.resolve_name(name)
+
+
+def test_the_api_page_has_every_name_that_the_manual_and_lessons_import():
+    shown = {f"{package.__name__}.{name}" for package in (lab, widgets) for name in package.__all__}
+    for file in [*PAGES, *(ROOT / "notebooks").glob("*.ipynb")]:
+        imports = re.findall(r"from ((?:lab|widgets)[\w.]*) import ([\w, ]+)", file.read_text())
+        for module, names in imports:
+            if module not in PUBLIC:
+                shown |= {f"{module}.{name.strip()}" for name in names.split(",")}
+    assert shown - set(PUBLIC) == set()
+
+
+def test_the_site_builds_strictly_and_searches_with_no_network(tmp_path):
+    run(["-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path], ROOT)
+    with hosts.chromium() as browser, hosts.offline_page(browser) as page:
+        page.goto((tmp_path / "index.html").as_uri())
+        menu = page.locator(".md-nav--primary a").evaluate_all("all => all.map((a) => a.href)")
+        assert {each.stem for each in PAGES[1:]} <= {Path(address).stem for address in menu}
+        page.get_by_role("textbox", name="Search").press_sequentially("clicker")
+        page.locator(".md-search-result a[href*='teaching.html']").first.wait_for()
+        page.goto((tmp_path / "api.html").as_uri())
+        assert "Teach a copy of" in page.locator("article").inner_text()
+        assert page.outside == page.crashes == []
+
+
+def run(arguments, folder, **env):
+    options = {"cwd": folder, "env": os.environ | env, "capture_output": True, "text": True}
+    done = subprocess.run([sys.executable, *arguments], check=False, **options)
+    assert done.returncode == 0, (arguments, done.stderr[-2000:])
+
+
+def finite_commands(page):
+    return [words for words in commands(page) if not ONLY_PARSED.search(" ".join(words))]
+
+
+def test_the_readmes_examples_run_with_no_network(tmp_path):
+    code, lines = blocks(README, "python"), finite_commands(README)
+    assert code and lines == commands(README) != []
+    for call in (["-c", RUN, *code], *(["-m", "apps", *words] for words in lines)):
+        run(call, tmp_path, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path / "hub"))
 
 
 def write_users_files(folder):
     folder.mkdir()
     prose = "\n".join(" ".join(each) for each in open_corpus("demo-corpus").documents())
-    for name in ("books/one.txt", "novel.txt", "my-notes.txt"):
+    for name in ("books/one.txt", "novel.txt"):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(prose)
     reviews = [(row.text, row.label) for row in lab.read_examples("demo-sentiment")]
@@ -84,26 +139,19 @@ def write_users_files(folder):
     (folder / "plurals.csv").write_text(f"input,output\n{plurals}")
     sentence = "1\tThe\t_\tDET\t_\t_\t2\tdet\t_\t_\n2\tcat\t_\tNOUN\t_\t_\t0\troot\t_\t_\n\n"
     (folder / "mine.conllu").write_text(sentence * 40)
-    (folder / "runs").mkdir()
-    (folder / "runs" / "vectors").symlink_to(ROOT / "lab" / "weights" / "minis" / "word2vec-mini")
     lab.export("word2vec-mini", folder / "glove.txt")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.stem
+    "page", [page for page in PAGES[1:] if blocks(page, "python")], ids=lambda page: page.stem
 )
 def test_examples_run(page, tmp_path, shared_data, published):
     published("bert-tiny")
-    code = "".join(each for each in blocks(page, "python") if NOT_AT_HAND not in each)
-    finite = [words for words in commands(page) if not ONLY_PARSED.search(" ".join(words))]
     for folder, calls in (
-        ("shell", [["-m", "apps", *w] for w in finite]),
-        ("python", [["-c", RUN]]),
+        ("shell", [["-m", "apps", *words] for words in finite_commands(page)]),
+        ("python", [["-c", RUN, *blocks(page, "python")]]),
     ):
         write_users_files(folder := tmp_path / folder)
-        env = os.environ | {"TRANSFER_LAB_DATA": str(shared_data)}
         for call in calls:
-            options = {"cwd": folder, "env": env, "capture_output": True, "text": True}
-            done = subprocess.run([sys.executable, *call], input=code, check=False, **options)
-            assert done.returncode == 0, (call, done.stderr[-2000:])
+            run(call, folder, TRANSFER_LAB_DATA=str(shared_data))

@@ -27,6 +27,9 @@ class Attention(View[AttentionSettings]):
     `model` and `compare` are Models or anything that `lab.load` takes. `pair` is sentence B of
     the same input. `compare` and `other`, a second model and a second sentence, appear on the
     Compare tab. `treebank` is scored for the Syntax tab. `layer` and `head` count from 1.
+
+    `tab` is "heads", "compare", "query", "block", "off", "mixing", "syntax" or "bertviz". `words`
+    joins each word's pieces, and `hide_special` leaves out [CLS], [SEP] and the like.
     """
 
     NAME = "attention"

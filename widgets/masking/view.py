@@ -22,6 +22,9 @@ class Masking(View[MaskingSettings]):
     `model` and `compare`, the left-to-right model, are Models or anything that `lab.load` takes.
     `text` replaces every screen's example, and `pair` is sentence B. `blanks` are the words of
     `text` to hide, as words or positions. `corpus` is what vocabularies and PMI are learned from.
+
+    `tab` is "input", "vocabulary", "draw", "strategies", "blanks", "itself" or "next". `strategy`,
+    `rate`, `shares` and `seed` are those of `lab.mask`.
     """
 
     NAME = "masking"

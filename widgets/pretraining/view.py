@@ -76,6 +76,7 @@ class Pretraining(View[PretrainingSettings]):
         self._begin(math.inf)
 
     def pause(self) -> None:
+        """Finish the step, and save a checkpoint."""
         self._halt("paused")
 
     def stop(self) -> None:
@@ -83,6 +84,7 @@ class Pretraining(View[PretrainingSettings]):
         self._halt("stopped")
 
     def resume(self) -> None:
+        """Go on with the run on the screen, from where it paused or stopped."""
         self._needed().go()
 
     def step(self) -> None:

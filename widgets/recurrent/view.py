@@ -23,6 +23,8 @@ class Recurrent(View[RecurrentSettings]):
     the other screens an ELMo or a ULMFiT. `spelling` is the word that the character CNN reads, and
     `word` the gallery's word whose senses are mixed.
     Without `tab`, the view opens on the screen that the arguments are about.
+
+    `tab` is "gates", "fading", "directions", "spelling" or "mix".
     """
 
     NAME = "recurrent"

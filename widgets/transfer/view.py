@@ -22,6 +22,10 @@ class Transfer(View[TransferSettings]):
     `model` is a Model or anything that `lab.load` takes, and `data` anything that
     `lab.read_examples` takes. Each contestant gets `labels` rows of it, for each of `seeds` seeds:
     by default 200 in the opening example, and otherwise 50.
+
+    `tab` is "race", "ways", "try", "mistakes", "inside" or "file". `strategy` is "full", or
+    "ulmfit" for a task with classes. A model that has already learned a task also answers as it was
+    loaded.
     """
 
     NAME = "transfer"

@@ -21,6 +21,9 @@ class Vectors(View[VectorsSettings]):
     is used. `word` is whose neighbours are shown. `analogy` is (a, b, c) for "a is to b as c is
     to ?", and may end with the expected answer. `text` is the small corpus of the first screen.
     Without `tab`, the view opens on the screen that the arguments are about.
+
+    `tab` is "training", "neighbours", "analogies" or "senses". `architecture` is "skip-gram" or
+    "cbow", and `loss` is "sampled" or "softmax".
     """
 
     NAME = "vectors"
