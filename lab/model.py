@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from lab.devices import choose_device
+from lab.downstream.answers import answers, as_examples, head_of
 from lab.errors import ModelError, TextError
 from lab.models.backbone import Backbone, Batch, Request
 from lab.models.static import Static
@@ -171,12 +172,10 @@ class Model:
         A pair, or a question and its passage, is a tuple. An empty text gets None. With an
         `ensemble`, the probabilities of those classifiers are averaged in.
         """
-        if "task" not in self.heads:
-            raise ModelError(f"{self.name} has learned no task: fine-tune it first.")
-        head: Any = self.heads["task"]
         is_one = isinstance(texts, str | Mapping)
-        answers = head.predict(self, [texts] if is_one else texts, ensemble)
-        return answers[0] if is_one else answers
+        examples = as_examples([texts] if is_one else texts, head_of(self).shape)
+        found = answers([self, *ensemble], examples)
+        return found[0] if is_one else found
 
     def _check(self, request: Request, batch: Batch) -> None:
         alters = request.causal is not None or request.edit_attention is not None

@@ -1,21 +1,16 @@
-"""The gates and cells inside a model's LSTMs, which its own pass does not keep.
+"""The gates and cells inside a model's LSTMs, which its fast pass does not keep."""
 
-The model reads the text as usual. With each token's input and the output before it known, every
-gate is one product, and the cells follow from the gates.
-"""
-
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from lab.errors import ModelError
 from lab.model import Model
 from lab.models.backbone import Batch
 from lab.models.elmo import Elmo
+from lab.models.lstm import Step
 from lab.models.ulmfit import Memory, Ulmfit
 from lab.trace import Floats
 
@@ -51,46 +46,25 @@ def lstm_gates(model: Model, text: str) -> list[Gates]:
 def batch_gates(model: Model, batch: Batch) -> list[Gates]:
     """For texts of one length. The arrays are then (text, token, cell)."""
     require_lstms(model)
-    if isinstance(network := model.backbone, Elmo):
-        return list(_of_elmo(network, batch))
-    assert isinstance(network, Ulmfit)
-    return list(_of_ulmfit(network, batch))
+    network: Any = model.backbone
+    if isinstance(network, Elmo):
+        words = network.encoder.vectors(batch)
+        both_ways = torch.stack([words, words.flip(1)])
+        inputs = [both_ways, *network.run(both_ways)[0]]
+        return [
+            _gates(depth + 1, way == 1, Step(*(each[way] for each in step)))
+            for depth, step in enumerate(_steps(network, inputs))
+            for way in (0, 1)
+        ]
+    backward = network.reads_backwards
+    steps = _steps(network, network.run(batch.ids.flip(1) if backward else batch.ids, Memory()))
+    return [_gates(depth + 1, backward, step) for depth, step in enumerate(steps)]
 
 
-def _of_elmo(elmo: Elmo, batch: Batch) -> Iterator[Gates]:
-    words = elmo.encoder.vectors(batch)
-    x = torch.stack([words, words.flip(1)])
-    for depth, lstms in enumerate(elmo.lstms):
-        h, weights = lstms(x)[0], dict(lstms.named_parameters())
-        for way in (0, 1):
-            sums = x[way] @ weights["input_weight"][way] + weights["bias"][way]
-            i, f, o, g = (sums + _before(h[way]) @ weights["hidden_weight"][way]).chunk(4, dim=-1)
-            yield _gates(depth + 1, way == 1, i, f, o, g, elmo.settings.cell_clip)
-        x = h + x if depth > 0 and elmo.settings.residual else h
+def _steps(network: Any, inputs: list[Tensor]) -> list[Step]:
+    return [lstm.steps(x) for lstm, x in zip(network.lstms, inputs[:-1], strict=True)]
 
 
-def _of_ulmfit(ulmfit: Ulmfit, batch: Batch) -> Iterator[Gates]:
-    backward = ulmfit.settings.backward
-    layers = ulmfit.run(batch.ids.flip(1) if backward else batch.ids, Memory())
-    for depth, lstm in enumerate(ulmfit.lstms):
-        x, h, weights = layers[depth], layers[depth + 1], dict(lstm.named_parameters())
-        sums = functional.linear(x, weights["input_weight"], weights["input_bias"])
-        sums += functional.linear(_before(h), weights["hidden_weight"], weights["hidden_bias"])
-        i, f, g, o = sums.chunk(4, dim=-1)
-        yield _gates(depth + 1, backward, i, f, o, g, math.inf)
-
-
-def _before(h: Tensor) -> Tensor:
-    """At each token, the output of the token before it."""
-    return functional.pad(h, (0, 0, 1, -1))
-
-
-def _gates(
-    layer: int, backward: bool, i: Tensor, f: Tensor, o: Tensor, g: Tensor, clip: float
-) -> Gates:
-    i, f, o, g = i.sigmoid(), f.sigmoid(), o.sigmoid(), g.tanh()
-    cells = [torch.zeros_like(i[:, 0])]
-    for kept, written in zip(f.unbind(1), (i * g).unbind(1), strict=True):
-        cells.append((kept * cells[-1] + written).clamp(-clip, clip))
-    arrays = f, i, o, g, torch.stack(cells[1:], dim=1)
+def _gates(layer: int, backward: bool, step: Step) -> Gates:
+    arrays = step.forget_gate, step.input_gate, step.output_gate, step.candidate, step.c
     return Gates(layer, backward, *((x.flip(1) if backward else x).cpu().numpy() for x in arrays))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import nn
 
 from lab.data.rows import Example, Examples
 from lab.downstream.forms import Former
@@ -15,9 +16,10 @@ from lab.downstream.rows import Row, as_tensors
 from lab.downstream.shape import TASK, TaskShape
 from lab.downstream.spans import best_span
 from lab.errors import ModelError, TextError, quoted
-from lab.model import Model
+from lab.models.backbone import Backbone
 from lab.progress import Progress, silent
 from lab.text.checks import check_text
+from lab.text.tokenizer import Tokenizer
 from lab.text.words import words_to_tag
 
 Scored = list[tuple[list[Row], NDArray[np.float32]]]  # an example's groups, each with its scores
@@ -30,7 +32,21 @@ _NEEDS = {
 }
 
 
-def head_of(model: Model) -> TaskHead:
+class FineTuned(Protocol):
+    """What answering needs of a `lab.Model`, whose `predict` calls this module."""
+
+    backbone: Backbone
+    tokenizer: Tokenizer
+    heads: nn.ModuleDict
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def device(self) -> torch.device: ...
+
+
+def head_of(model: FineTuned) -> TaskHead:
     if TASK not in model.heads:
         raise ModelError(f"{model.name} has learned no task: fine-tune it first.")
     head = model.heads[TASK]
@@ -86,7 +102,10 @@ def _is_whole(example: Example, shape: TaskShape) -> bool:
 
 
 def scores_of(
-    model: Model, examples: Sequence[Example], progress: Progress = silent, unscored: bool = False
+    model: FineTuned,
+    examples: Sequence[Example],
+    progress: Progress = silent,
+    unscored: bool = False,
 ) -> list[Scored]:
     """Groups of like length are read together. A row's scores end where the row does."""
     head = head_of(model)
@@ -124,7 +143,7 @@ def like_lengths(groups: Sequence[Sequence[Row]]) -> Iterator[list[int]]:
 
 
 def answers(
-    models: Sequence[Model], examples: Sequence[Example], progress: Progress = silent
+    models: Sequence[FineTuned], examples: Sequence[Example], progress: Progress = silent
 ) -> list[Any]:
     """Several classifiers answer together, by the mean of their probabilities."""
     shape, *others = (head_of(model).shape for model in models)

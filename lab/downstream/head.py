@@ -3,19 +3,15 @@
 states -> the top layer, or the scalar mix -> [static vectors, a BiLSTM] -> pooling -> scores
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from lab.downstream.shape import TaskShape
-from lab.model import Model
-from lab.models.backbone import Backbone, Batch
-from lab.models.bert import Bert
+from lab.models.backbone import Backbone, Batch, Request
 from lab.models.scalar_mix import ScalarMix
-from lab.models.ulmfit import Memory, Ulmfit
 
 Tensors = Mapping[str, Tensor]
 NEVER = -1e4  # a score that loses every softmax, and that half precision can hold
@@ -27,18 +23,8 @@ def read_states(backbone: Backbone, shape: TaskShape, tensors: Tensors) -> list[
     if shape.layers == "none":
         return []
     batch = Batch(tensors["ids"], tensors["real"], tensors["segments"], tensors.get("characters"))
-    if shape.chunk and isinstance(backbone, Ulmfit):
-        return [_in_chunks(backbone, batch, shape.chunk)]
-    states: list[Tensor] = backbone(batch).states
+    states: list[Tensor] = backbone(batch, Request(chunk=shape.chunk)).states
     return states if shape.layers == "mix" else [states[-1][..., : shape.width]]
-
-
-def _in_chunks(ulmfit: Ulmfit, batch: Batch, chunk: int) -> Tensor:
-    """BPT3C: the state is carried from chunk to chunk, but its gradient is not."""
-    turned = batch.reversed if ulmfit.settings.backward else lambda x: x
-    memory = Memory()
-    tops = [ulmfit.run(ids, memory)[-1] for ids in turned(batch.ids).split(chunk, dim=1)]
-    return turned(torch.cat(tops, dim=1))
 
 
 class TaskLstm(nn.Module):
@@ -79,8 +65,8 @@ class TaskHead(nn.Module):
         super().__init__()
         self.shape = shape
         # A method, so that BERT's pooler is not counted or saved twice.
-        self.pool_first = backbone.pool if isinstance(backbone, Bert) else None
-        self.reads_backwards = isinstance(backbone, Ulmfit) and backbone.settings.backward
+        self.pool_first = backbone.pool
+        self.reads_backwards = backbone.reads_backwards
         self.mix = ScalarMix(shape.depth, normalise=True) if shape.layers == "mix" else None
         self.lstm = TaskLstm(shape) if shape.lstm_width else None
         width = 2 * shape.lstm_width if self.lstm else shape.width
@@ -110,17 +96,11 @@ class TaskHead(nn.Module):
             scores = self.scores(self._pooled(x, tensors)[members].sum(dim=1))
         return scores.float()
 
-    def predict(self, model: Model, texts: Iterable[Any], ensemble: Sequence[Model]) -> list[Any]:
-        """What `Model.predict` calls."""
-        from lab.downstream.answers import answers, as_examples
-
-        return answers([model, *ensemble], as_examples(texts, self.shape))
-
     def _pooled(self, x: Tensor, tensors: Tensors) -> Tensor:
         """From (row, token, width) to one vector for each row."""
         pooling, real = self.shape.pooling, tensors["real"]
         if pooling == "first":
-            return self.pool_first(x) if self.pool_first else x[:, 0]
+            return self.pool_first(x)
         if pooling == "mean":
             parts = torch.stack([tensors["parts"] == 0, tensors["parts"] == 1], dim=1)
             u, v = _means(parts, x).unbind(dim=1)

@@ -12,14 +12,12 @@ from lab.errors import ModelError
 from lab.finetuning.backbones import copy_of, word_vectors
 from lab.finetuning.settings import Tuning, takes_markers
 from lab.model import Model
-from lab.models.ulmfit import Ulmfit
 from lab.progress import Progress
 from lab.training.objective import TrainingError
-from lab.weights.alterations import require_stock_call
 from lab.weights.loading import load
 
 _LONGEST_QUESTION_ROW, _LONGEST_ROW, _LONGEST_DOCUMENT = 384, 512, 1400  # BERT's twice; ULMFiT's
-_ULMFIT_HIDDEN, _HIDDEN = 50, 128
+_CONCAT_HIDDEN, _HIDDEN = 50, 128
 _MOST_VECTORS = 50_000
 
 
@@ -37,7 +35,7 @@ def assemble(
     kind = cast(Kind, train.task)
     is_similarity = kind == "regression" and marked
     both_orders = is_similarity if tuning.both_orders is None else tuning.both_orders
-    is_ulmfit_head = tuning.concat and kind == "classification"
+    is_concat_head = tuning.concat and kind == "classification"
     joins_vectors = kind in ("roles", "coreference")
     shape = TaskShape(
         **_answers(train),
@@ -50,8 +48,8 @@ def assemble(
         word_width=vectors.shape[1],
         lstm_width=tuning.lstm_width if tuning.head == "bilstm" else 0,
         pooling=_pooling(model, strategy, tuning, marked),
-        hidden=_ULMFIT_HIDDEN if is_ulmfit_head else _HIDDEN if joins_vectors else 0,
-        batch_norm=is_ulmfit_head,
+        hidden=_CONCAT_HIDDEN if is_concat_head else _HIDDEN if joins_vectors else 0,
+        batch_norm=is_concat_head,
         dropout=tuning.dropout,
     )
     model.heads[TASK] = head = TaskHead(model.backbone, shape).eval()
@@ -70,8 +68,6 @@ def check_fits(parent: Model, strategy: str, tuning: Tuning) -> None:
         raise TrainingError(
             "The auxiliary loss needs a GPT that is being trained: set auxiliary to 0."
         )
-    if tuning.chunk and isinstance(parent.backbone, Ulmfit):
-        require_stock_call(parent.backbone, Ulmfit, "set chunk to None")
     if tuning.layers == "none" and strategy != "frozen":
         raise TrainingError("With no layers read, none can be trained: choose the strategy frozen.")
 
@@ -92,16 +88,16 @@ def _answers(train: Examples) -> dict[str, Any]:
 
 def _input(model: Model, tuning: Tuning) -> dict[str, Any]:
     depth, _, width = model.read("a", attention=False).states.shape
-    backbone, chunk = model.backbone, None
-    if isinstance(backbone, Ulmfit) and tuning.layers == "top":
-        width, chunk = backbone.settings.width, tuning.chunk
+    is_top = tuning.layers == "top"
+    width = (model.backbone.top_width or width) if is_top else width
+    chunk = tuning.chunk if is_top and "chunks" in model.offers else None
     return {"layers": tuning.layers, "depth": depth, "width": width, "chunk": chunk}
 
 
 def _length(model: Model, tuning: Tuning, kind: Kind) -> int:
     context = model.backbone.context
     usual = _LONGEST_QUESTION_ROW if kind == "questions" else _LONGEST_ROW
-    if tuning.chunk and isinstance(model.backbone, Ulmfit):
+    if tuning.chunk and "chunks" in model.offers:
         usual = _LONGEST_DOCUMENT
     return tuning.length or min(usual, context or usual)
 

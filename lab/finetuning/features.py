@@ -9,7 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 from lab.downstream.answers import head_of, like_lengths
 from lab.downstream.head import read_states
 from lab.downstream.rows import Row, as_tensors
-from lab.finetuning.lessons import Lesson
+from lab.finetuning.encoding import Encoded
 from lab.model import Model
 from lab.progress import Progress
 from lab.training.hardware import moved
@@ -17,17 +17,17 @@ from lab.training.hardware import moved
 MOST_BYTES = 2 * 2**30
 
 
-def bytes_needed(model: Model, lessons: Sequence[Lesson]) -> int:
+def bytes_needed(model: Model, examples: Sequence[Encoded]) -> int:
     shape = head_of(model).shape
     layers = {"mix": shape.depth, "top": 1, "none": 0}[shape.layers]
-    return 2 * layers * shape.width * sum(lesson.tokens for lesson in lessons)
+    return 2 * layers * shape.width * sum(example.tokens for example in examples)
 
 
 class Features:
     @torch.no_grad()
-    def __init__(self, model: Model, lessons: Sequence[Lesson], progress: Progress) -> None:
+    def __init__(self, model: Model, examples: Sequence[Encoded], progress: Progress) -> None:
         shape, pad = head_of(model).shape, model.tokenizer.roles.get("pad", 0)
-        alone = [[row] for lesson in lessons for row in lesson.rows]
+        alone = [[row] for example in examples for row in example.rows]
         self._states: dict[int, Tensor] = {}  # by the row's identity: (token, layer, width)
         for numbers in like_lengths(alone):
             progress("Reading the examples once", len(self._states) / len(alone))

@@ -13,9 +13,9 @@ from torch.nn import functional
 from lab.downstream.answers import head_of
 from lab.downstream.head import read_states
 from lab.downstream.rows import as_tensors, padded
+from lab.finetuning.encoding import UNSCORED, Encoded
 from lab.finetuning.features import Features
 from lab.finetuning.layered import Layered, Layers
-from lab.finetuning.lessons import UNSCORED, Lesson
 from lab.finetuning.settings import Tuning
 from lab.model import Model
 from lab.pretraining.transformer import guessing_loss
@@ -28,8 +28,8 @@ class Task(Layered):
     def __init__(
         self,
         model: Model,
-        lessons: Sequence[Lesson],
-        held: Sequence[Lesson],
+        examples: Sequence[Encoded],
+        held: Sequence[Encoded],
         tuning: Tuning,
         *,
         frozen: bool,
@@ -38,11 +38,11 @@ class Task(Layered):
     ) -> None:
         super().__init__()
         self.backbone, self.heads, self.head = model.backbone, model.heads, head_of(model)
-        self.lessons, self.held, self.tuning, self.seed = lessons, held, tuning, seed
+        self.examples, self.held, self.tuning, self.seed = examples, held, tuning, seed
         self.frozen, self.pad = frozen, model.tokenizer.roles.get("pad", 0)
         self.features: Features | None = None
-        self.rows, self.clip = min(tuning.batch, len(lessons)), tuning.clip
-        self.epoch = math.ceil(len(lessons) / self.rows)  # in steps
+        self.rows, self.clip = min(tuning.batch, len(examples)), tuning.clip
+        self.epoch = math.ceil(len(examples) / self.rows)  # in steps
         self.steps = steps or math.ceil(tuning.epochs * self.epoch)
         self._batches = lru_cache(maxsize=1)(self._batches_of)
 
@@ -54,14 +54,14 @@ class Task(Layered):
             self.weights["accuracy"] = 0.0  # only reported
         self._choose_what_learns()
         layers = len(self.backbone.layer_groups())
-        self.rates, self.decay = tuning.rates(self.steps, len(lessons), layers), tuning.decay
-        longest = max(lesson.tokens for lesson in lessons)
+        self.rates, self.decay = tuning.rates(self.steps, len(examples), layers), tuning.decay
+        longest = max(example.tokens for example in examples)
         block = 22 * shape.width + 3 * self.backbone.heads * min(longest, shape.length)
         self.row_bytes = 4 * longest * layers * (shape.width if frozen else block)
 
     def _choose_what_learns(self) -> None:
         shape = self.head.shape
-        uses_pooler = self.head.pool_first and shape.pooling == "first" and shape.is_pooled
+        uses_pooler = shape.pooling == "first" and shape.is_pooled
         for name, parameter in self.backbone.named_parameters():
             parameter.requires_grad_(not self.frozen and bool(uses_pooler or "pooler" not in name))
         own = {*self.backbone.parameters()}
@@ -76,31 +76,31 @@ class Task(Layered):
         return self
 
     def _batches_of(self, epoch: int) -> list[list[int]]:
-        """Every lesson once, and a few twice to fill the last batch."""
+        """Every example once, and a few twice to fill the last batch."""
         dice = chance(self.seed, epoch)
-        order = np.resize(dice.permutation(len(self.lessons)), self.epoch * self.rows).tolist()
+        order = np.resize(dice.permutation(len(self.examples)), self.epoch * self.rows).tolist()
         # Batch norm needs a fair sample, and so does a run of few steps.
         sorted_batches = 1 if self.head.shape.batch_norm else min(_BATCHES_SORTED, self.epoch // 4)
         pool = self.rows * max(1, sorted_batches)
         for start in range(0, len(order), pool):
             part = order[start : start + pool]
-            order[start : start + pool] = sorted(part, key=lambda n: self.lessons[n].tokens)
+            order[start : start + pool] = sorted(part, key=lambda n: self.examples[n].tokens)
         return [order[n * self.rows : (n + 1) * self.rows] for n in dice.permutation(self.epoch)]
 
     def draw(self, step: int, rows: range) -> Slice:
         epoch, batch = divmod(step, self.epoch)
         numbers = self._batches(epoch)[batch]
-        return self._slice([self.lessons[numbers[row]] for row in rows], self.tuning.auxiliary > 0)
+        return self._slice([self.examples[numbers[row]] for row in rows], self.tuning.auxiliary > 0)
 
     def held_out(self, rows: int) -> Iterator[Slice]:
-        ordered = sorted(self.held, key=lambda lesson: lesson.tokens)
+        ordered = sorted(self.held, key=lambda example: example.tokens)
         for start in range(0, len(ordered), rows):
             yield self._slice(ordered[start : start + rows], auxiliary=False)
 
-    def _slice(self, lessons: Sequence[Lesson], auxiliary: bool) -> Slice:
-        kind, count = self.head.shape.kind, len(lessons)
-        tensors = as_tensors([lesson.rows for lesson in lessons], self.pad)
-        targets: list[Any] = [lesson.target for lesson in lessons]
+    def _slice(self, examples: Sequence[Encoded], auxiliary: bool) -> Slice:
+        kind, count = self.head.shape.kind, len(examples)
+        tensors = as_tensors([example.rows for example in examples], self.pad)
+        targets: list[Any] = [example.target for example in examples]
         if kind in ("tagging", "roles", "questions"):
             tensors["targets"] = padded(targets, UNSCORED)
             count = count if kind == "questions" else int((tensors["targets"] != UNSCORED).sum())
@@ -111,8 +111,8 @@ class Task(Layered):
             tensors["guessing"] = tensors["real"][:, 1:].nonzero()
             counts["next_word"] = len(tensors["guessing"])
         if self.features:
-            tensors["states"] = self.features.of([row for each in lessons for row in each.rows])
-        return Slice(tensors, counts, sum(lesson.tokens for lesson in lessons))
+            tensors["states"] = self.features.of([row for each in examples for row in each.rows])
+        return Slice(tensors, counts, sum(example.tokens for example in examples))
 
     def forward(self, tensors: Tensors, carried: Tensors) -> tuple[Tensors, Tensors]:
         if "states" in tensors:

@@ -19,8 +19,8 @@ from lab.errors import DataError
 from lab.finetuning import features, memory, task_data
 from lab.finetuning.assembly import assemble, check_fits
 from lab.finetuning.backbones import identity_of, storable
+from lab.finetuning.encoding import encode
 from lab.finetuning.language_model import language_model_run, with_new_words
-from lab.finetuning.lessons import lessons_from
 from lab.finetuning.objective import Task
 from lab.finetuning.settings import Tuning, check_combination, usual_tuning
 from lab.model import Model
@@ -228,10 +228,10 @@ class Finetuning(Run):
             head = head_of(self.model)
             head.shape = memory.remembering(head.shape, self.train, self._seen_before)
             former = Former(self.model.tokenizer, head.shape)
-            (lessons, notes), (held, more) = (
-                lessons_from(part, former, progress) for part in (self.train, self.held)
+            (examples, notes), (held, more) = (
+                encode(part, former, progress) for part in (self.train, self.held)
             )
-            if not lessons:
+            if not examples:
                 raise TrainingError(
                     "This model's tokenizer drops every text: choose another model."
                 )
@@ -239,7 +239,7 @@ class Finetuning(Run):
             frozen, steps = strategy == "frozen", self._asked.get("steps")
             with self._keeping_frozen():
                 self.objective = task = Task(
-                    self.model, lessons, held, tuning, frozen=frozen, steps=steps, seed=self.seed
+                    self.model, examples, held, tuning, frozen=frozen, steps=steps, seed=self.seed
                 )
             every = max(task.epoch, _LEAST_STEPS_BETWEEN_EVALUATIONS)
             usual = Plan(steps=task.steps, evaluate_every=every, held_out_tokens=10**12)
@@ -250,10 +250,10 @@ class Finetuning(Run):
                 self._cache_features()
 
     def _cache_features(self) -> None:
-        lessons = [*self.objective.lessons, *self.objective.held]
-        if (needed := features.bytes_needed(self.model, lessons)) > features.MOST_BYTES:
+        examples = [*self.objective.examples, *self.objective.held]
+        if (needed := features.bytes_needed(self.model, examples)) > features.MOST_BYTES:
             self.notes.append(
                 f"The features would take {needed / 1e9:.1f} GB, so each epoch works them out anew."
             )
         elif needed:
-            self.objective.features = features.Features(self.model, lessons, self._progress)
+            self.objective.features = features.Features(self.model, examples, self._progress)

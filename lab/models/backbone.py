@@ -3,6 +3,7 @@
 Axes are named the same everywhere: batch, token, width, head, query, key, layer.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from typing import Protocol
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from lab.text.tokenizer import Tokenizer
 
@@ -32,6 +34,29 @@ class Batch:
         return x[rows[:, None], torch.where(self.real, mirrored, places)]
 
 
+@dataclass(frozen=True)
+class Mask:
+    """Which keys each query may look at."""
+
+    allowed: Tensor | None  # it broadcasts over (batch, head, query, key); None allows all
+    is_triangle: bool = False  # it hides the later tokens, and nothing else
+
+    @classmethod
+    def of(cls, batch: Batch, causal: bool, earlier: int = 0) -> "Mask":
+        """It hides padding and, if `causal`, later tokens. `earlier` counts the cached tokens."""
+        length, allowed = batch.ids.shape[1], None
+        if causal and length > 1:
+            allowed = batch.ids.new_ones(length, earlier + length, dtype=torch.bool).tril(earlier)
+        if batch.real is None:
+            return cls(allowed, is_triangle=allowed is not None and not earlier)
+        real = functional.pad(batch.real, (earlier, 0), value=True)[:, None, None, :]
+        return cls(real if allowed is None else allowed & real)
+
+    def hide(self, scores: Tensor) -> Tensor:
+        """The softmax turns a score of minus infinity into a weight of 0."""
+        return scores if self.allowed is None else scores.masked_fill(~self.allowed, -math.inf)
+
+
 class Cache(Protocol):
     """What is remembered of the tokens read so far. The caller owns it, not the network."""
 
@@ -48,6 +73,10 @@ class Request:
     causal: bool | None = None  # put the causal mask on, or take it off
     edit_attention: Callable[[int, Tensor], Tensor] | None = None  # (block, weights) -> weights
     cache: Cache | None = None  # from `new_cache`; the batch then holds only the new tokens
+    chunk: int | None = None  # a gradient runs back through at most this many tokens (BPT3C)
+
+    def edited(self, block: int, weights: Tensor) -> Tensor:
+        return self.edit_attention(block, weights) if self.edit_attention else weights
 
 
 STATES_ONLY = Request()
@@ -65,14 +94,16 @@ class Backbone(nn.Module, ABC):
 
     `offers` says what it can do, so that nothing has to ask for its name:
     "context" (a word's state depends on the other words), "attention", "causal" (it reads left
-    to right), "cache", "internals" (a request's `steps`, `causal` and `edit_attention`), and
-    "characters" (it reads a word by its spelling, so that none is unknown to it).
+    to right), "cache", "chunks", "internals" (a request's `steps`, `causal` and
+    `edit_attention`), and "characters" (it reads a word by its spelling, so none is unknown).
     """
 
     offers: frozenset[str]
     layers: int  # not counting the input layer
     context: int | None  # the most tokens that it reads at once
     heads: int = 0
+    reads_backwards: bool = False  # so it has seen the whole text at the first token
+    top_width: int | None = None  # if the top layer is narrower than the others, and padded
 
     @abstractmethod
     def forward(self, batch: Batch, request: Request = STATES_ONLY) -> Reading: ...
@@ -92,6 +123,10 @@ class Backbone(nn.Module, ABC):
             for parameter in layer.parameters():
                 depths.setdefault(parameter, depth)
         return [[each for each in depths if depths[each] == depth] for depth in range(len(layers))]
+
+    def pool(self, states: Tensor) -> Tensor:
+        """One vector for a whole input, (batch, width), from the state of its first token."""
+        return states[:, 0]
 
     def finish(self, states: Tensor) -> Tensor:
         """What the top layer's states have had done to them, and lower ones have not."""

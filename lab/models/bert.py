@@ -13,17 +13,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lab.models.backbone import STATES_ONLY, Backbone, Batch, Reading, Request
+from lab.models.backbone import STATES_ONLY, Backbone, Batch, Mask, Reading, Request
 from lab.models.blocks import (
     Block,
     Gelu,
     TransformerSettings,
-    allowed_keys,
     gelu,
     initialise,
     run_blocks,
 )
-from lab.models.fast_dropout import Dropout
+from lab.models.fast.dropout import Dropout
 
 
 @dataclass(frozen=True)
@@ -75,20 +74,20 @@ class Bert(Backbone):
         }
 
     def forward(self, batch: Batch, request: Request = STATES_ONLY) -> Reading:
-        parts = self.embeddings(batch)
+        parts = self.embeddings(batch)  # (batch, token, width) each
         x = self.dropout(self.input_norm(parts["token"] + parts["segment"] + parts["position"]))
         causal = self.settings.causal if request.causal is None else request.causal
-        return run_blocks(self.blocks, x, allowed_keys(batch, causal), request)
-
-    def add_pooler(self) -> None:
-        self.settings = replace(self.settings, pooler=True)
-        self.pooler = nn.Linear(self.settings.width, self.settings.width)
-        initialise(self.pooler, _truncated_normal)
+        return run_blocks(self.blocks, x, Mask.of(batch, causal), request)
 
     def pool(self, states: Tensor) -> Tensor:
         """One vector for the whole input, (batch, width), made from the state of [CLS]."""
         first = states[:, 0]
         return first if self.pooler is None else torch.tanh(self.pooler(first))
+
+    def add_pooler(self) -> None:
+        self.settings = replace(self.settings, pooler=True)
+        self.pooler = nn.Linear(self.settings.width, self.settings.width)
+        initialise(self.pooler, _truncated_normal)
 
     def embedding_table(self) -> Tensor:
         return self.tokens.weight

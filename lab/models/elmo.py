@@ -3,7 +3,7 @@
 One reads left to right and the other right to left. They share the character CNN below them and
 the softmax above them, but never each other's states, so neither sees the word that it predicts.
 A word's state in a layer is the two directions side by side; in layer 0 it is the CNN's vector
-twice. `scalar_mix.py` blends the layers for a task, and `elmo_lstm.py` holds the LSTM.
+twice. `lstm.py` has the LSTM's step, and `scalar_mix.py` blends the layers for a task.
 
 Departure: every text is read from a zero state. The released code goes on from the state that
 the last batch left, so that reading one sentence twice gives two answers.
@@ -18,8 +18,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lab.models.backbone import STATES_ONLY, Backbone, Batch, Reading, Request
-from lab.models.elmo_lstm import ProjectedLstms, State
-from lab.models.fast_dropout import Dropout
+from lab.models.elmo_lstm import over_time
+from lab.models.fast.dropout import Dropout
+from lab.models.lstm import LstmWeights, State, Step, lstm_steps
 from lab.text.characters import CHARACTERS, FILLER, CharacterTokenizer, spell_all
 from lab.text.tokenizer import Tokenizer
 
@@ -47,22 +48,6 @@ class ElmoSettings:
     dropout: float = 0.1
 
 
-class Highway(nn.Module):
-    """A gate chooses, feature by feature, between a transformed input and the input itself."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.transform, self.gate = nn.Linear(width, width), nn.Linear(width, width)
-        for linear, bias in ((self.transform, 0.0), (self.gate, -2.0)):  # at first, mostly x
-            nn.init.normal_(linear.weight, std=width**-0.5)
-            nn.init.constant_(linear.bias, bias)
-
-    def forward(self, x: Tensor) -> Tensor:
-        gate: Tensor = self.gate(x).sigmoid()
-        transformed: Tensor = self.transform(x).relu()
-        return gate * transformed + (1 - gate) * x
-
-
 class CharacterCnn(nn.Module):
     """From a word's characters to its vector. Each filter looks for one pattern of a few
     characters, such as "ing", and reports its best match anywhere in the word."""
@@ -88,16 +73,131 @@ class CharacterCnn(nn.Module):
         for span, filters in zip(self.spans, self.filters, strict=True):
             yield filters(x.unfold(1, span * size, size).contiguous())
 
-    def trimmed(self, spellings: Tensor) -> Tensor:
-        """Windows of nothing but filler all score the same, so one of them is enough."""
-        is_used = (spellings != FILLER) & (spellings[:, :1] != 0)  # 0 pads a batch
-        return spellings[:, : int(is_used.sum(dim=1).max()) + max(self.spans)]
-
     def forward(self, spellings: Tensor) -> Tensor:
         """From (word, slot) to (word, width)."""
         best = [each.max(dim=1).values for each in self.matches(spellings)]  # (word, filter)
         vectors: Tensor = self.projection(self.highways(self.activation(torch.cat(best, dim=1))))
         return vectors
+
+    def trimmed(self, spellings: Tensor) -> Tensor:
+        """Windows of nothing but filler all score the same, so one of them is enough."""
+        is_used = (spellings != FILLER) & (spellings[:, :1] != 0)  # 0 pads a batch
+        return spellings[:, : int(is_used.sum(dim=1).max()) + max(self.spans)]
+
+
+class Highway(nn.Module):
+    """A gate chooses, feature by feature, between a transformed input and the input itself."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.transform, self.gate = nn.Linear(width, width), nn.Linear(width, width)
+        for linear, bias in ((self.transform, 0.0), (self.gate, -2.0)):  # at first, mostly x
+            nn.init.normal_(linear.weight, std=width**-0.5)
+            nn.init.constant_(linear.bias, bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        gate: Tensor = self.gate(x).sigmoid()
+        transformed: Tensor = self.transform(x).relu()
+        return gate * transformed + (1 - gate) * x
+
+
+class ProjectedLstms(nn.Module):
+    """One layer of the forward stack (direction 0) and of the backward stack (direction 1).
+
+    The two have weights of their own, and lie along a first axis so that one call serves both.
+    """
+
+    def __init__(self, width: int, cells: int, cell_clip: float, projection_clip: float) -> None:
+        super().__init__()
+        self.clips = cell_clip, projection_clip
+        self.input_weight = nn.Parameter(torch.empty(2, width, 4 * cells))
+        self.hidden_weight = nn.Parameter(torch.empty(2, width, 4 * cells))
+        self.bias = nn.Parameter(torch.zeros(2, 1, 4 * cells))
+        self.projection = nn.Parameter(torch.empty(2, cells, width))
+        for weight in (self.input_weight, self.hidden_weight):  # Glorot's, for the two as one
+            nn.init.uniform_(weight, -(bound := (3 / (width + 2 * cells)) ** 0.5), bound)
+        nn.init.uniform_(self.projection, -(bound := (6 / (width + cells)) ** 0.5), bound)
+        nn.init.ones_(self.bias[..., cells : 2 * cells])  # at first, remember
+
+    def steps(self, x: Tensor, state: State | None = None) -> Step:
+        """The gates, cells and outputs for `x`. All are (direction, batch, token, ...)."""
+        return lstm_steps(x, state or self._zeros(x), self._weights())
+
+    def forward(self, x: Tensor, state: State | None = None) -> tuple[Tensor, State]:
+        """`steps(x, state).h` and the last state, by a faster route. No gradient passes through
+        the state, in or out: that is what cuts backpropagation through time into chunks."""
+        return over_time(x, state or self._zeros(x), self._weights())
+
+    def _weights(self) -> LstmWeights:
+        matrices = self.input_weight, self.hidden_weight
+        return LstmWeights(*matrices, self.bias, self.projection, *self.clips)
+
+    def _zeros(self, x: Tensor) -> State:
+        (_, cells, width), batch = self.projection.shape, x.shape[1]
+        return x.new_zeros(2, batch, width), x.new_zeros(2, batch, cells)
+
+
+class Elmo(Backbone):
+    offers = frozenset({"context", "characters"})
+    context = None
+
+    def __init__(self, settings: ElmoSettings) -> None:
+        super().__init__()
+        self.settings, self.layers = settings, settings.layers
+        self.encoder = WordEncoder(settings)
+        clips = settings.cell_clip, settings.projection_clip
+        self.lstms = nn.ModuleList(
+            ProjectedLstms(settings.width, settings.cells, *clips) for _ in range(settings.layers)
+        )
+        self.dropout = Dropout(settings.dropout)
+
+    def run(self, x: Tensor, before: Sequence[State] = ()) -> tuple[list[Tensor], list[State]]:
+        """Each layer's outputs, and its state at the end, going on from the states `before`.
+
+        `x` and the outputs are (direction, batch, token, width), each direction's tokens in the
+        order in which it reads them.
+        """
+        layers, after = [], []
+        for depth, lstms in enumerate(self.lstms):
+            x = self.dropout(x)
+            outputs, state = lstms(x, before[depth] if before else None)
+            x = outputs + x if depth > 0 and self.settings.residual else outputs
+            layers.append(x)
+            after.append(state)
+        return layers, after
+
+    def forward(self, batch: Batch, request: Request = STATES_ONLY) -> Reading:
+        words = self.encoder.vectors(batch)  # (batch, token, width), from the character CNN
+        layers, _ = self.run(torch.stack([words, batch.reversed(words)]))
+        pairs = [(words, words), *((layer[0], batch.reversed(layer[1])) for layer in layers)]
+        return Reading(states=[torch.cat(pair, dim=-1) for pair in pairs])  # 2 * width each
+
+    def meet(self, tokenizer: Tokenizer) -> None:
+        self.encoder.meet(tokenizer)
+
+    def without_context(self) -> Backbone:
+        return self.encoder
+
+    def embedding_table(self) -> Tensor:
+        return self.encoder.embedding_table()
+
+    def layer_groups(self) -> list[list[nn.Parameter]]:
+        return self.grouped(self.encoder, *self.lstms)
+
+
+class SharedSoftmax(nn.Module):
+    """One table of output vectors for both directions. It is not tied to the input."""
+
+    def __init__(self, settings: ElmoSettings) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.empty(settings.vocabulary, settings.width))
+        self.bias = nn.Parameter(torch.zeros(settings.vocabulary))
+        nn.init.normal_(self.weight, std=settings.width**-0.5)
+
+    def forward(self, states: Tensor) -> Tensor:
+        """From top states (..., 2 * width) to scores (..., direction, vocabulary): direction 0
+        scores the next word, and direction 1 the previous one."""
+        return functional.linear(states.unflatten(-1, (2, -1)), self.weight, self.bias)
 
 
 class WordEncoder(Backbone):
@@ -138,69 +238,6 @@ class WordEncoder(Backbone):
 
     def layer_groups(self) -> list[list[nn.Parameter]]:
         return [list(self.parameters())]
-
-
-class Elmo(Backbone):
-    offers = frozenset({"context", "characters"})
-    context = None
-
-    def __init__(self, settings: ElmoSettings) -> None:
-        super().__init__()
-        self.settings, self.layers = settings, settings.layers
-        self.encoder = WordEncoder(settings)
-        clips = settings.cell_clip, settings.projection_clip
-        self.lstms = nn.ModuleList(
-            ProjectedLstms(settings.width, settings.cells, *clips) for _ in range(settings.layers)
-        )
-        self.dropout = Dropout(settings.dropout)
-
-    def run(self, x: Tensor, before: Sequence[State] = ()) -> tuple[list[Tensor], list[State]]:
-        """Each layer's outputs, and its state at the end, going on from the states `before`.
-
-        `x` and the outputs are (direction, batch, token, width), each direction's tokens in the
-        order in which it reads them.
-        """
-        layers, after = [], []
-        for depth, lstms in enumerate(self.lstms):
-            x = self.dropout(x)
-            outputs, state = lstms(x, before[depth] if before else None)
-            x = outputs + x if depth > 0 and self.settings.residual else outputs
-            layers.append(x)
-            after.append(state)
-        return layers, after
-
-    def forward(self, batch: Batch, request: Request = STATES_ONLY) -> Reading:
-        words = self.encoder.vectors(batch)
-        layers, _ = self.run(torch.stack([words, batch.reversed(words)]))
-        pairs = [(words, words), *((layer[0], batch.reversed(layer[1])) for layer in layers)]
-        return Reading(states=[torch.cat(pair, dim=-1) for pair in pairs])
-
-    def meet(self, tokenizer: Tokenizer) -> None:
-        self.encoder.meet(tokenizer)
-
-    def without_context(self) -> Backbone:
-        return self.encoder
-
-    def embedding_table(self) -> Tensor:
-        return self.encoder.embedding_table()
-
-    def layer_groups(self) -> list[list[nn.Parameter]]:
-        return self.grouped(self.encoder, *self.lstms)
-
-
-class SharedSoftmax(nn.Module):
-    """One table of output vectors for both directions. It is not tied to the input."""
-
-    def __init__(self, settings: ElmoSettings) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.empty(settings.vocabulary, settings.width))
-        self.bias = nn.Parameter(torch.zeros(settings.vocabulary))
-        nn.init.normal_(self.weight, std=settings.width**-0.5)
-
-    def forward(self, states: Tensor) -> Tensor:
-        """From top states (..., 2 * width) to scores (..., direction, vocabulary): direction 0
-        scores the next word, and direction 1 the previous one."""
-        return functional.linear(states.unflatten(-1, (2, -1)), self.weight, self.bias)
 
 
 def build(settings: dict[str, Any], heads: Collection[str]) -> tuple[Elmo, dict[str, nn.Module]]:

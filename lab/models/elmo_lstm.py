@@ -1,22 +1,15 @@
-"""ELMo's LSTM (Sak et al. 2014): many cells, projected down to a narrow output, and both clipped.
+"""The fast form of ELMo's LSTM. `lstm.py` has the plain one, which gives the same results.
 
-At each token, with x the input, h the last output and c the cells:
-
-    i, f, o, g = split(x W + h U + b)
-    c = clip(sigmoid(f) * c + sigmoid(i) * tanh(g))
-    h = clip((sigmoid(o) * tanh(c)) P)
-
-No library LSTM clips, so the loop over time is ours, and all that can be is kept out of it: x W
-is one product for all tokens, and so is each weight's gradient. The two directions have weights of
-their own, and lie along a first axis only so that one call serves both.
+No library LSTM clips, so the loop over time is ours, and all that can be is kept out of it: the
+inputs of all tokens are multiplied at once, and each weight's gradient is one product.
 """
 
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-State = tuple[Tensor, Tensor]  # h and c: (direction, batch, width) and (direction, batch, cells)
+from lab.models.lstm import LstmWeights, State
 
 # Each multiplies a gradient by a function's slope, which it works out from the function's result.
 _through_sigmoid = torch.ops.aten.sigmoid_backward
@@ -24,35 +17,19 @@ _through_tanh = torch.ops.aten.tanh_backward
 _through_clip = torch.ops.aten.hardtanh_backward
 
 
-class ProjectedLstms(nn.Module):
-    """One layer of the forward stack (direction 0) and of the backward stack (direction 1)."""
-
-    def __init__(self, width: int, cells: int, cell_clip: float, projection_clip: float) -> None:
-        super().__init__()
-        self.clips = cell_clip, projection_clip
-        self.input_weight = nn.Parameter(torch.empty(2, width, 4 * cells))  # W
-        self.hidden_weight = nn.Parameter(torch.empty(2, width, 4 * cells))  # U
-        self.bias = nn.Parameter(torch.zeros(2, 1, 4 * cells))  # b
-        self.projection = nn.Parameter(torch.empty(2, cells, width))  # P
-        for weight in (self.input_weight, self.hidden_weight):  # Glorot's, for W and U as one
-            nn.init.uniform_(weight, -(bound := (3 / (width + 2 * cells)) ** 0.5), bound)
-        nn.init.uniform_(self.projection, -(bound := (6 / (width + cells)) ** 0.5), bound)
-        nn.init.ones_(self.bias[..., cells : 2 * cells])  # at first, remember
-
-    def forward(self, x: Tensor, state: State | None = None) -> tuple[Tensor, State]:
-        """`x` and the outputs are (direction, batch, token, width). No gradient passes through
-        the state, in or out: that is what cuts backpropagation through time into chunks."""
-        _, batch, tokens, width = x.shape
-        cells = self.projection.shape[1]
-        state = state or (x.new_zeros(2, batch, width), x.new_zeros(2, batch, cells))
-        x = x.transpose(1, 2).reshape(2, tokens * batch, width)
-        from_input = torch.baddbmm(self.bias, x, self.input_weight).view(2, tokens, batch, -1)
-        # Under mixed precision the products are narrow, but the cells add up in full precision.
-        narrow = from_input.dtype
-        weights = self.hidden_weight.to(narrow), self.projection.to(narrow)
-        h, c = state[0].to(narrow), state[1].to(self.bias.dtype)
-        outputs, c = _OverTime.apply(from_input, *weights, h, c, *self.clips)  # type: ignore[no-untyped-call]
-        return outputs.transpose(1, 2), (outputs[:, -1].detach(), c)
+def over_time(x: Tensor, state: State, weights: LstmWeights) -> tuple[Tensor, State]:
+    """The outputs of `lstm_steps`, and its last state. Every tensor has the direction first."""
+    assert weights.projection is not None
+    _, batch, tokens, width = x.shape
+    x = x.transpose(1, 2).reshape(2, tokens * batch, width)
+    from_input = torch.baddbmm(weights.bias, x, weights.input).view(2, tokens, batch, -1)
+    # Under mixed precision the products are narrow, but the cells add up in full precision.
+    narrow = from_input.dtype
+    matrices = weights.hidden.to(narrow), weights.projection.to(narrow)
+    h, c = state[0].to(narrow), state[1].to(weights.bias.dtype)
+    clips = weights.cell_clip, weights.projection_clip
+    outputs, c = _OverTime.apply(from_input, *matrices, h, c, *clips)  # type: ignore[no-untyped-call]
+    return outputs.transpose(1, 2), (outputs[:, -1].detach(), c)
 
 
 class _OverTime(torch.autograd.Function):

@@ -11,18 +11,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from lab.models.backbone import STATES_ONLY, Backbone, Batch, Reading, Request
+from lab.models.backbone import STATES_ONLY, Backbone, Batch, Mask, Reading, Request
 from lab.models.blocks import (
-    Allowed,
     Block,
     KeyValueCache,
     TransformerSettings,
-    allowed_keys,
     initialise,
     run_blocks,
 )
-from lab.models.fast_dropout import Dropout
-from lab.models.fast_linear import dot_with_rows
+from lab.models.fast.dropout import Dropout
+from lab.models.fast.linear import dot_with_rows
 
 
 @dataclass(frozen=True)
@@ -55,11 +53,9 @@ class Gpt(Backbone):
     def forward(self, batch: Batch, request: Request = STATES_ONLY) -> Reading:
         earlier = request.cache.length if isinstance(request.cache, KeyValueCache) else 0
         parts = self.embeddings(batch, earlier)
-        x = self.dropout(parts["token"] + parts["position"])
-        allowed: Allowed = "earlier"  # by name, not as a mask, so that a GPU can skip the rest
-        if earlier or batch.real is not None or request.causal is False:
-            allowed = allowed_keys(batch, causal=request.causal is not False, earlier=earlier)
-        reading = run_blocks(self.blocks, x, allowed, request)
+        x = self.dropout(parts["token"] + parts["position"])  # (batch, token, width)
+        mask = Mask.of(batch, causal=request.causal is not False, earlier=earlier)
+        reading = run_blocks(self.blocks, x, mask, request)
         reading.states[-1] = self.finish(reading.states[-1])
         return reading
 

@@ -8,7 +8,6 @@ The middle layers are wider than the first and the last. A reading has one width
 narrow ones with zeros, which changes no length, distance or cosine.
 """
 
-import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -19,13 +18,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lab.models.backbone import STATES_ONLY, Backbone, Batch, Reading, Request
-from lab.models.dropouts import EmbeddingDropout, LockedDropout, WeightDropout
-from lab.models.plain_rnn import PlainRnn
-
-# cuDNN wants all weights in one block of memory, but a dropped matrix is new on every pass.
-warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous chunk")
-
-State = tuple[Tensor, Tensor]  # an LSTM's output and its cell: (batch, width) each
+from lab.models.fast.lstm import library_lstm
+from lab.models.lstm import LstmWeights, State, Step, lstm_steps
 
 
 @dataclass(frozen=True)
@@ -56,48 +50,88 @@ class Memory:
         self.states = [(output[rows], cell[rows]) for output, cell in self.states]
 
 
-class WeightDroppedLstm(nn.Module):
-    """At each token, with x the input, h the last output and c the cell:
+class _Dropout(nn.Module):
+    """The three kinds below differ in what shares one coin toss. Each scales up what it keeps,
+    so that the mean is unchanged, and does nothing outside training."""
 
-        i, f, g, o = split(W x + U h + b)
-        c = sigmoid(f) * c + sigmoid(i) * tanh(g)
-        h = sigmoid(o) * tanh(c)
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
 
-    Dropout falls on U, not on h, so the loop over time is still the library's fast one.
+    def dropped(self, x: Tensor, tosses: tuple[int, ...], rows: Tensor | None = None) -> Tensor:
+        """`x` times a mask of the shape `tosses`, or times these `rows` of such a mask."""
+        if not self.training or self.rate == 0:
+            return x
+        mask = x.new_empty(tosses).bernoulli_(1 - self.rate).div_(1 - self.rate)
+        return x * (mask if rows is None else mask[rows])
+
+    def extra_repr(self) -> str:
+        return f"rate={self.rate}"
+
+
+class EmbeddingDropout(_Dropout):
+    """One toss for each word of the vocabulary: a dropped word is gone wherever it occurs."""
+
+    def forward(self, table: nn.Embedding, ids: Tensor) -> Tensor:
+        # The same as masking the table's rows, without touching those that the batch lacks.
+        return self.dropped(table(ids), (table.num_embeddings, 1), rows=ids)
+
+
+class LockedDropout(_Dropout):
+    """One toss for each text and feature: a dropped feature stays away from start to end.
+
+    It serves three times: on the LSTMs' input, between them, and on their output.
     """
+
+    def forward(self, x: Tensor) -> Tensor:
+        batch, _, width = x.shape
+        return self.dropped(x, (batch, 1, width))
+
+
+class WeightDropout(_Dropout):
+    """One toss for each weight of a matrix (DropConnect), for all texts and time steps at once."""
+
+    def forward(self, weight: Tensor) -> Tensor:
+        return self.dropped(weight, weight.shape)
+
+
+class WeightDroppedLstm(nn.Module):
+    """The LSTM of `lstm.py`. Dropout falls on the matrix that h is multiplied by, and not on h,
+    so the loop over time can still be the library's."""
 
     def __init__(self, inputs: int, width: int, weight_dropout: float) -> None:
         super().__init__()
         self.width = width
-        self.input_weight = nn.Parameter(torch.empty(4 * width, inputs))  # W
-        self.hidden_weight = nn.Parameter(torch.empty(4 * width, width))  # U
-        self.input_bias = nn.Parameter(torch.empty(4 * width))  # b is the sum of the two
+        self.input_weight = nn.Parameter(torch.empty(4 * width, inputs))
+        self.hidden_weight = nn.Parameter(torch.empty(4 * width, width))
+        self.input_bias = nn.Parameter(torch.empty(4 * width))  # the library adds the two
         self.hidden_bias = nn.Parameter(torch.empty(4 * width))
         self.weight_dropout = WeightDropout(weight_dropout)
         for parameter in self.parameters():
             nn.init.uniform_(parameter, -(width**-0.5), width**-0.5)
 
+    def steps(self, x: Tensor, state: State | None = None) -> Step:
+        """The gates, cells and outputs for `x` (batch, token, inputs)."""
+
+        def reordered(weight: Tensor) -> Tensor:
+            i, f, g, o = weight.chunk(4)  # as the library and the released weights have them
+            return torch.cat([i, f, o, g])
+
+        weights = LstmWeights(
+            input=reordered(self.input_weight).T,
+            hidden=reordered(self.weight_dropout(self.hidden_weight)).T,
+            bias=reordered(self.input_bias + self.hidden_bias),
+        )
+        return lstm_steps(x, state or self._zeros(x), weights)
+
     def forward(self, x: Tensor, state: State | None = None) -> tuple[Tensor, State]:
-        """From (batch, token, inputs) to (batch, token, width), and the state at the end."""
-        output, cell = state or (x.new_zeros(len(x), self.width),) * 2
+        """`steps(x, state).h` and the last state, by a faster route."""
         dropped = self.weight_dropout(self.hidden_weight)
         weights = [self.input_weight, dropped, self.input_bias, self.hidden_bias]
-        # Left to autocast, the LSTM fails on most CPUs, and may take fp16 for bf16 on a GPU.
-        is_mixed = x.is_cuda and torch.is_autocast_enabled("cuda")
-        dtype = torch.get_autocast_dtype("cuda") if is_mixed else dropped.dtype
-        with torch.autocast("cuda" if x.is_cuda else "cpu", enabled=False):
-            outputs, output, cell = torch.lstm(
-                x.to(dtype),
-                (output[None].to(dtype), cell[None].to(dtype)),
-                [weight.to(dtype) for weight in weights],
-                has_biases=True,
-                num_layers=1,
-                dropout=0.0,
-                train=torch.is_grad_enabled(),
-                bidirectional=False,
-                batch_first=True,
-            )
-        return outputs, (output[0], cell[0])
+        return library_lstm(x, state or self._zeros(x), weights)
+
+    def _zeros(self, x: Tensor) -> State:
+        return x.new_zeros(len(x), self.width), x.new_zeros(len(x), self.width)
 
 
 class Ulmfit(Backbone):
@@ -106,9 +140,10 @@ class Ulmfit(Backbone):
     def __init__(self, settings: UlmfitSettings) -> None:
         super().__init__()
         self.settings, self.layers = settings, settings.layers
-        self.offers = frozenset(
-            {"context"} if settings.backward else {"context", "causal", "cache"}
-        )
+        self.reads_backwards, self.top_width = settings.backward, settings.width
+        self.offers = frozenset({"context", "chunks"})
+        if not settings.backward:
+            self.offers |= {"causal", "cache"}
         self.widths = [settings.width, *[settings.hidden] * (settings.layers - 1), settings.width]
         self.tokens = nn.Embedding(settings.vocabulary, settings.width)
         bound = 2 / settings.width**0.5  # the authors' 0.1, at their width
@@ -127,7 +162,7 @@ class Ulmfit(Backbone):
         Gives the embeddings and each LSTM's outputs, each at its own width. No gradient flows
         back into the memory: that is what cuts backpropagation through time into chunks.
         """
-        layers = [self.embedding_dropout(self.tokens, ids)]
+        layers = [self.embedding_dropout(self.tokens, ids)]  # (batch, token, width)
         states = []
         for depth, lstm in enumerate(self.lstms):
             dropout = self.hidden_dropout if depth else self.input_dropout
@@ -139,12 +174,12 @@ class Ulmfit(Backbone):
         return layers
 
     def forward(self, batch: Batch, request: Request = STATES_ONLY) -> Reading:
-        if self.settings.backward:
-            layers = self.run(batch.reversed(batch.ids), Memory())
+        ids = batch.reversed(batch.ids) if self.reads_backwards else batch.ids
+        memory = request.cache if isinstance(request.cache, Memory) else Memory()
+        chunks = [self.run(chunk, memory) for chunk in ids.split(request.chunk or ids.shape[1], 1)]
+        layers = [torch.cat(layer, dim=1) for layer in zip(*chunks, strict=True)]
+        if self.reads_backwards:
             layers = [batch.reversed(layer) for layer in layers]  # back into the text's order
-        else:
-            memory = request.cache if isinstance(request.cache, Memory) else Memory()
-            layers = self.run(batch.ids, memory)
         return Reading(states=[self._widened(layer) for layer in layers])
 
     def _widened(self, x: Tensor) -> Tensor:
@@ -179,6 +214,30 @@ class TiedDecoder(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         """Training applies `output_dropout` first, since a penalty needs its result too."""
         return functional.linear(states[..., : self.weight.shape[1]], self.weight, self.bias)
+
+
+class PlainRnn(nn.Module):
+    """The network that the LSTM replaced (Elman 1990), for comparison: h = tanh(W x + U h + b).
+
+    It has no gates and no cell, so every word rewrites the whole state. As it stands in for the
+    LSTM, its state is a pair too, with h in both places.
+    """
+
+    def __init__(self, inputs: int, width: int, weight_dropout: float) -> None:
+        super().__init__()
+        self.width = width
+        self.input = nn.Linear(inputs, width)  # W and b
+        self.hidden_weight = nn.Parameter(torch.empty(width, width))  # U
+        self.weight_dropout = WeightDropout(weight_dropout)
+        nn.init.uniform_(self.hidden_weight, -(width**-0.5), width**-0.5)
+
+    def forward(self, x: Tensor, state: State | None = None) -> tuple[Tensor, State]:
+        h = state[0] if state else x.new_zeros(len(x), self.width)
+        dropped, outputs = self.weight_dropout(self.hidden_weight), []
+        for from_input in self.input(x).unbind(1):
+            h = torch.addmm(from_input, h, dropped.T).tanh()
+            outputs.append(h)
+        return torch.stack(outputs, dim=1), (h, h)
 
 
 def build(settings: dict[str, Any], heads: Collection[str]) -> tuple[Ulmfit, dict[str, nn.Module]]:

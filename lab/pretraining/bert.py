@@ -1,6 +1,12 @@
 """Pretraining BERT (Devlin et al. 2019): masked words and the next sentence, learned together.
 
-"base" and "large" are the paper's models and recipe. Departures:
+The network is in lab/models/bert.py. A row of a batch is [CLS] A [SEP] B [SEP], where B follows A
+half of the time, and is otherwise from elsewhere. The two losses below are added.
+
+`bert_pairs.py` cuts such rows from a corpus, and `bert_objective.py` pads them into batches for
+the loop. `bert_settings.py` has the sizes, of which "base" and "large" are the paper's.
+
+Departures:
 
 - Pairs and masks are drawn afresh on every pass; Google's code wrote out ten fixed copies.
 - When B is a random text, the half that it replaces waits for the next pass. B starts at any
@@ -14,72 +20,80 @@
   the optimiser and the schedule stay BERT's.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
 
-from lab.model import Model
-from lab.models.backbone import Backbone
-from lab.models.bert import HEADS, Bert, build
-from lab.pretraining.bert_objective import BertObjective
-from lab.pretraining.bert_settings import SIZES, BertTraining
-from lab.pretraining.head_start import lean_towards_neighbours
-from lab.pretraining.recipe import Recipe, Text
-from lab.pretraining.tokenizers import train_wordpiece
-from lab.text.tokenizer import PieceTokenizer
-from lab.weights.copies import change_settings
-from lab.weights.networks import ADAPTER, Network, family_of
-
-
-class BertRecipe(Recipe[BertTraining]):
-    sizes = SIZES
-    continued_rate = 1e-4
-
-    def tokenizer(self, text: Text, settings: BertTraining) -> PieceTokenizer:
-        size, lower = settings.vocabulary, settings.lower
-        return train_wordpiece(text.training, size, lower=lower, progress=text.progress)
-
-    def network(self, settings: BertTraining, vocabulary: int) -> Network:
-        causal = settings.objective == "left-to-right"
-        shape = settings.shape(vocabulary) | {"pooler": settings.pairs, "causal": causal}
-        return build(shape, settings.head_names)
-
-    def prime(self, model: Model, text: Text, settings: BertTraining) -> None:
-        if settings.primed and isinstance(model.backbone, Bert):
-            lean_towards_neighbours(model.backbone, torch.initial_seed())
-
-    def objective(
-        self, model: Model, text: Text, settings: BertTraining, seed: int
-    ) -> BertObjective:
-        return BertObjective(model, text, settings, seed)
-
-    def accepts(self, parent: Model) -> bool:
-        if not {"cls", "sep", "mask"} <= set(parent.tokenizer.roles):
-            return False
-        if family_of(parent.backbone) == ADAPTER:
-            return "lm" in parent.offers and "causal" not in parent.offers
-        return isinstance(parent.backbone, Bert)
-
-    def settings_for(self, parent: Backbone, settings: BertTraining) -> BertTraining:
-        settings = settings.shaped_like(parent)
-        if not isinstance(parent, Bert):  # RoBERTa and its kin have only the masked word's head
-            return replace(settings, objective="masked", next_sentence=False, span_boundary=False)
-        if parent.settings.causal:
-            return replace(settings, objective="left-to-right")
-        return replace(settings, next_sentence=False) if parent.settings.segments < 2 else settings
-
-    def adopt(self, parent: Model, text: Text, settings: BertTraining) -> Model:
-        """A pooler or head that the parent lacks starts fresh. Heads that would go stale go."""
-        if not isinstance(bert := parent.backbone, Bert):
-            return parent
-        change_settings(parent, {"causal": settings.objective == "left-to-right"})
-        if settings.pairs and not bert.settings.pooler:
-            bert.add_pooler()
-        heads = {
-            name: parent.heads[name] if name in parent.heads else HEADS[name](bert)
-            for name in settings.head_names
-        }
-        return Model(bert, parent.tokenizer, heads, parent.origin)
+from lab.models.bert import SpanBoundaryHead
+from lab.pretraining.bert_settings import BertTraining
+from lab.pretraining.transformer import guessing_loss
+from lab.text.masking import Recipe, mask_ids
+from lab.text.pieces import Ids, Vocabulary
+from lab.training import schedules
+from lab.training.muon import Muon, matrices_of
+from lab.training.optimisers import adamw
 
 
-RECIPE = BertRecipe()
+@dataclass(frozen=True, eq=False)
+class Cloze:
+    """One row as the model reads it, and the tokens that it must guess."""
+
+    read: Ids  # (token)
+    places: Ids  # (target): where a token is guessed
+    targets: Ids  # (target): the right answers
+    spans: Ids  # (span, 2): where each hidden stretch starts and ends
+
+
+def hide_words(ids: Ids, vocabulary: Vocabulary, rng: Generator, masking: Recipe) -> Cloze:
+    """Task 1 chooses 15% of the tokens. Of those, 80% become [MASK], 10% become a random token and
+    10% stay, so that the model cannot tell which of the tokens that it reads will be asked for."""
+    masked = mask_ids(ids, vocabulary, rng, masking)
+    return Cloze(masked.ids, masked.positions, ids[masked.positions], masked.spans)
+
+
+def next_words(ids: Ids) -> Cloze:
+    """The paper's left-to-right ablation hides nothing, and asks each token for the next one."""
+    return Cloze(ids, np.arange(len(ids) - 1), ids[1:], np.empty((0, 2), np.int64))
+
+
+def masked_word_loss(head: nn.Module, top: Tensor, places: Tensor, targets: Tensor) -> Tensor:
+    """-log P(the hidden token | all the rest), from the top layer (batch, token, width).
+
+    Only the chosen places are scored. They count through the rows of the batch, end to end.
+    """
+    chosen = top.flatten(0, 1).index_select(0, places)  # (target, width)
+    return guessing_loss(head, chosen, targets)
+
+
+def next_sentence_loss(head: nn.Module, top: Tensor, labels: Tensor) -> Tensor:
+    """Task 2 asks the state of [CLS] whether B really follows A."""
+    scores = head(top).float()  # (batch, 2)
+    return functional.cross_entropy(scores, labels, reduction="sum")
+
+
+def span_boundary_loss(
+    head: SpanBoundaryHead, top: Tensor, places: Tensor, targets: Tensor, edges: Tensor
+) -> Tensor:
+    """SpanBERT guesses each hidden token again, from the two states just outside its span.
+
+    `edges` (2, target) holds their places.
+    """
+    before, after = (top.flatten(0, 1).index_select(0, side) for side in edges)  # (target, width)
+    return guessing_loss(head, head.between(before, after, places - edges[0] - 1), targets)
+
+
+def learning_rate(step: int, steps: int, peak: float, warm_up: int) -> float:
+    """It rises in a line through the warm-up, and then falls in a line to zero."""
+    return schedules.linear(step, steps, peak, warm_up)
+
+
+def optimiser(whole: nn.Module, bert: nn.Module, settings: BertTraining) -> torch.optim.Optimizer:
+    """Adam, with a weight decay that is kept apart from the gradient. `whole` has the heads too."""
+    if settings.optimiser == "muon":
+        return Muon(whole, matrices_of(bert), decay=settings.decay)
+    decay, corrects = settings.decay, settings.bias_correction
+    return adamw(whole, decay=decay, epsilon=1e-6, bias_correction=corrects)

@@ -1,7 +1,4 @@
-"""BERT's losses: hidden words, the next sentence, and SpanBERT's boundaries.
-
-Words are scored only where there is one to guess. That is about a seventh of the positions.
-"""
+"""BERT's tasks (`bert.py`) as the loop takes them: in padded batches, a slice at a time."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,22 +6,19 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch.nn import functional
 
 from lab.model import Model
 from lab.models.backbone import Batch
+from lab.pretraining import bert
 from lab.pretraining.bert_pairs import Chunks
 from lab.pretraining.bert_settings import BertTraining
 from lab.pretraining.order import shuffled
 from lab.pretraining.recipe import Text
-from lab.pretraining.transformer import TransformerObjective, guessing_loss
+from lab.pretraining.transformer import TransformerObjective
 from lab.text import masking
 from lab.text.pieces import describe_vocabulary
 from lab.text.pmi import count_collocations
-from lab.training import schedules
-from lab.training.muon import Muon, matrices_of
 from lab.training.objective import Slice, Tensors, TrainingError, chance
-from lab.training.optimisers import adamw
 
 
 class BertObjective(TransformerObjective):
@@ -72,14 +66,13 @@ class BertObjective(TransformerObjective):
         places, targets, spans = [], [], []  # places count through the rows, end to end
         for number, (row, rng) in enumerate(zip(rows, dice, strict=True)):
             if self.is_masked:
-                masked = masking.mask_ids(row.ids, self.vocabulary, rng, self.masking)
-                read, at, guessed = masked.ids, masked.positions, row.ids[masked.positions]
-                spans.append(masked.spans + number * width)
+                cloze = bert.hide_words(row.ids, self.vocabulary, rng, self.masking)
             else:
-                read, at, guessed = row.ids, np.arange(len(row.ids) - 1), row.ids[1:]
-            ids[number, : len(read)] = read
-            places.append(at + number * width)
-            targets.append(guessed)
+                cloze = bert.next_words(row.ids)
+            ids[number, : len(cloze.read)] = cloze.read
+            places.append(cloze.places + number * width)
+            targets.append(cloze.targets)
+            spans.append(cloze.spans + number * width)
 
         real, seconds = np.arange(width) < lengths[:, None], np.array([row.second for row in rows])
         arrays: dict[str, Any] = {
@@ -95,32 +88,25 @@ class BertObjective(TransformerObjective):
             counts["next_sentence"] = len(rows)
         if self.settings.span_boundary:
             starts, ends = np.concatenate(spans).T
-            arrays["before"] = np.repeat(starts - 1, ends - starts)
-            arrays["after"] = np.repeat(ends, ends - starts)
+            arrays["edges"] = np.repeat(np.stack([starts - 1, ends]), ends - starts, axis=1)
         tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
         return Slice(tensors, counts, int(lengths.sum()))
 
     def forward(self, tensors: Tensors, carried: Tensors) -> tuple[Tensors, Tensors]:
         batch = Batch(tensors["ids"], tensors["real"], tensors["segments"])
         top = self.backbone(batch).states[-1]  # (batch, token, width)
-        states, places, targets = top.flatten(0, 1), tensors["places"], tensors["targets"]
-        chosen = states.index_select(0, places)  # (target, width)
-        sums = {self.words: guessing_loss(self.heads[self.word_head], chosen, targets)}
+        asked = tensors["places"], tensors["targets"]
+        sums = {self.words: bert.masked_word_loss(self.heads[self.word_head], top, *asked)}
         if self.settings.pairs:
-            scores, labels = self.heads["next_sentence"](top).float(), tensors["labels"]
-            sums["next_sentence"] = functional.cross_entropy(scores, labels, reduction="sum")
+            head: Any = self.heads["next_sentence"]
+            sums["next_sentence"] = bert.next_sentence_loss(head, top, tensors["labels"])
         if self.settings.span_boundary:
-            head: Any = self.heads["span_boundary"]
-            before, after = (states.index_select(0, tensors[side]) for side in ("before", "after"))
-            between = head.between(before, after, places - tensors["before"] - 1)
-            sums["span_boundary"] = guessing_loss(head, between, targets)
+            head = self.heads["span_boundary"]
+            sums["span_boundary"] = bert.span_boundary_loss(head, top, *asked, tensors["edges"])
         return sums, {}
 
     def rate(self, step: int, steps: int) -> float:
-        return schedules.linear(step, steps, self.settings.rate, self.warm_up(steps))
+        return bert.learning_rate(step, steps, self.settings.rate, self.warm_up(steps))
 
     def optimiser(self) -> torch.optim.Optimizer:
-        if self.settings.optimiser == "muon":
-            return Muon(self, matrices_of(self.backbone), decay=self.settings.decay)
-        decay, corrects = self.settings.decay, self.settings.bias_correction
-        return adamw(self, decay=decay, epsilon=1e-6, bias_correction=corrects)
+        return bert.optimiser(self, self.backbone, self.settings)

@@ -1,8 +1,9 @@
 """Pretraining ELMo: the mean of two losses, for the next word and for the previous word.
 
-Each direction has text of its own, in its own order, so that both can carry their state from step
-to step. The input is spelled out, so it includes words that are too rare to be predicted. The CNN
-reads each distinct word of a batch once, which gives the same result as reading every token.
+The network is in lab/models/elmo.py. Each direction has text of its own, in its own order, so that
+both can carry their state from step to step. The input is spelled out, so it includes words that
+are too rare to be predicted. The CNN reads each distinct word of a batch once, which gives the same
+result as reading every token.
 
 Training uses the sampled softmax, whose loss only estimates the true one; held-out text is always
 scored against the whole vocabulary.
@@ -25,27 +26,23 @@ from typing import Literal
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
 from lab.model import Model
-from lab.models.backbone import Backbone
-from lab.models.elmo import Elmo, ElmoSettings, SharedSoftmax, WordEncoder
-from lab.pretraining.elmo_softmax import Rivals, sampled_losses
-from lab.pretraining.recipe import Recipe, Text
-from lab.pretraining.streams import Ids, Stream, StreamSettings, Walk, carried_on
-from lab.pretraining.tokenizers import WORD_ROLES, count_words, train_words, word_tokenizer
-from lab.pretraining.zipf import start_at_zipf
-from lab.text.characters import SLOTS, CharacterTokenizer, spell_all
-from lab.text.tokenizer import PieceTokenizer
+from lab.models.elmo import Elmo, SharedSoftmax, WordEncoder
+from lab.models.lstm import State
+from lab.pretraining.recipe import Text
+from lab.pretraining.streams import Ids, Stream, StreamSettings, Walk, carried_on, to_carry
+from lab.pretraining.tokenizers import count_words, word_tokenizer
+from lab.text.characters import SLOTS, spell_all
 from lab.training.muon import Muon, matrices_of
 from lab.training.objective import Objective, Slice, Tensors, chance
 from lab.training.optimisers import adamw
 from lab.training.schedules import slanted_triangular
 from lab.training.word_loss import word_loss
 from lab.weights.alterations import require_stock_call
-from lab.weights.copies import change_settings
-from lab.weights.networks import Network
 
 DIRECTIONS = ("forward", "backward")
 _MOST_SPELLINGS = 2_000_000  # 200 MB; any rarer word of a huge corpus is read as "<unk>"
@@ -75,7 +72,53 @@ class ElmoTraining(StreamSettings):
             self.require(name, getattr(self, name) >= 0, "0 or more")
 
 
+_PAPER = ElmoTraining(
+    steps=1_000_000,  # ten epochs of its corpus
+    batch=384,  # 128 on each of three GPUs
+    length=20,
+    rate=0.2,
+    optimiser="adagrad",
+    vocabulary=793_471,
+    rivals=8192,
+    filters=(32, 32, 64, 128, 256, 512, 1024),
+    width=512,
+    cells=4096,
+)
+_SMALL = replace(_PAPER, optimiser="adam")
+SIZES = {
+    "tiny": replace(
+        _SMALL,
+        steps=300,
+        batch=16,
+        length=10,
+        rate=0.02,
+        vocabulary=2000,
+        rivals=128,
+        filters=(8, 16, 24),
+        character_width=8,
+        width=24,
+        cells=48,
+    ),
+    "mini": replace(
+        _SMALL,
+        steps=20_000,
+        batch=64,
+        rate=0.004,
+        vocabulary=12_000,
+        rivals=1024,
+        filters=(32, 32, 64, 128, 128),
+        width=128,
+        cells=512,
+        zipf_start=True,
+    ),
+    "base": _PAPER,
+    "large": replace(_PAPER, width=1024, cells=8192),
+}
+
+
 class BothWays(Objective):
+    """The loss is -log P(word | the words before it) and -log P(word | the words after it)."""
+
     weights = dict.fromkeys(DIRECTIONS, 0.5)
     perplexity_of = DIRECTIONS
 
@@ -114,6 +157,37 @@ class BothWays(Objective):
             drawn.tensors["log_chances"] = rivals.log_chance(scored)
         return drawn
 
+    def forward(self, tensors: Tensors, carried: Tensors) -> tuple[Tensors, Tensors]:
+        before = carried_on(carried, tensors["goes_on"]) if "goes_on" in tensors else []
+        distinct = self.elmo.encoder.cnn(tensors["spellings"])  # (distinct word, width)
+        words = functional.embedding(tensors["which"], distinct)  # (direction, row, token, width)
+        layers, after = self.elmo.run(words, _first_axes_swapped(before))
+        top = self.elmo.dropout(layers[-1]).flatten(1, 2)  # (direction, row * token, width)
+        targets = tensors["targets"].flatten(1)  # the word that each direction reads next
+        if "rivals" in tensors:
+            drawn = tensors["rivals"], tensors["log_chances"]
+            each = sampled_losses(self.softmax, top.flatten(0, 1), targets.flatten(), *drawn)
+            losses = list(each.view(2, -1).sum(dim=1))
+        else:
+            weight, bias = self.softmax.weight, self.softmax.bias
+            losses = [word_loss(top[way], weight, bias, targets[way]) for way in (0, 1)]
+        return dict(zip(DIRECTIONS, losses, strict=True)), to_carry(_first_axes_swapped(after))
+
+    def rate(self, step: int, steps: int) -> float:
+        if self.settings.optimiser == "adagrad":  # which lowers its own rates
+            return self.settings.rate
+        return slanted_triangular(step, steps, self.settings.rate)
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        if self.settings.optimiser == "adagrad":  # the authors' 1, scaled as the clip is
+            start = self.settings.length**-2
+            return torch.optim.Adagrad(self.parameters(), initial_accumulator_value=start)
+        if self.settings.optimiser == "muon":
+            cnn = self.elmo.encoder.cnn
+            parts = nn.ModuleList([cnn.highways, cnn.projection, self.elmo.lstms])
+            return Muon(self, matrices_of(parts), decay=self.settings.weight_decay)
+        return adamw(self, decay=self.settings.weight_decay, betas=(0.9, 0.99))
+
     def held_out(self, rows: int) -> Iterator[Slice]:
         for firsts, length in self.held.windows(rows * self.settings.length):
             yield self._read(self.held, firsts, length)
@@ -131,44 +205,47 @@ class BothWays(Objective):
         tensors["spellings"] = self.elmo.encoder.cnn.trimmed(tensors["spellings"])
         return Slice(tensors, dict.fromkeys(DIRECTIONS, inputs[0].size), inputs[0].size)
 
-    def forward(self, tensors: Tensors, carried: Tensors) -> tuple[Tensors, Tensors]:
-        before = []
-        if carried and "goes_on" in tensors:  # the loop wants rows first, and we directions
-            kept = {
-                k: carried_on(v, tensors["goes_on"]).transpose(0, 1) for k, v in carried.items()
-            }
-            before = [(kept[f"h{n}"], kept[f"c{n}"]) for n in range(self.elmo.layers)]
-        words = functional.embedding(tensors["which"], self.elmo.encoder.cnn(tensors["spellings"]))
-        layers, after = self.elmo.run(words, before)
-        top = self.elmo.dropout(layers[-1])  # (direction, row, token, width)
-        onward: Tensors = {}
-        for n, (h, c) in enumerate(after):
-            onward |= {f"h{n}": h.transpose(0, 1), f"c{n}": c.transpose(0, 1)}
-        return dict(zip(DIRECTIONS, self._losses(top, tensors), strict=True)), onward
 
-    def _losses(self, top: Tensor, tensors: Tensors) -> list[Tensor]:
-        x, targets = top.flatten(1, 2), tensors["targets"].flatten(1)
-        if "rivals" in tensors:
-            drawn = tensors["rivals"], tensors["log_chances"]
-            losses = sampled_losses(self.softmax, x.flatten(0, 1), targets.flatten(), *drawn)
-            return list(losses.view(2, -1).sum(dim=1))
-        weight, bias = self.softmax.weight, self.softmax.bias
-        return [word_loss(x[way], weight, bias, targets[way]) for way in (0, 1)]
+def sampled_losses(
+    softmax: SharedSoftmax, x: Tensor, targets: Tensor, rivals: Tensor, log_chances: Tensor
+) -> Tensor:
+    """The sampled softmax (Jean et al. 2015): a word competes with a few rivals, not every word.
 
-    def rate(self, step: int, steps: int) -> float:
-        if self.settings.optimiser == "adagrad":  # which lowers its own rates
-            return self.settings.rate
-        return slanted_triangular(step, steps, self.settings.rate)
+    Common words make the most telling rivals, so they are drawn more often, and each score is
+    lowered by the log of that chance to make up for it. `x` is (token, width), `log_chances` holds
+    the targets' and then the rivals', and the result is (token).
+    """
+    words, sizes = torch.cat([targets, rivals]), [len(targets), len(rivals)]
+    own, others = functional.embedding(words, softmax.weight).split(sizes)
+    own_bias, other_biases = (softmax.bias.index_select(0, words) - log_chances).split(sizes)
+    right: Tensor = (x * own).sum(dim=1) + own_bias  # (token,)
+    wrong = functional.linear(x, others, other_biases).float().logsumexp(dim=1)  # all rivals as one
+    is_rival = (targets[:, None] == rivals).any(dim=1)  # then it has been counted already
+    return torch.where(is_rival, wrong, torch.logaddexp(right, wrong)) - right
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        if self.settings.optimiser == "adagrad":  # the authors' 1, scaled as the clip is
-            start = self.settings.length**-2
-            return torch.optim.Adagrad(self.parameters(), initial_accumulator_value=start)
-        if self.settings.optimiser == "muon":
-            cnn = self.elmo.encoder.cnn
-            parts = nn.ModuleList([cnn.highways, cnn.projection, self.elmo.lstms])
-            return Muon(self, matrices_of(parts), decay=self.settings.weight_decay)
-        return adamw(self, decay=self.settings.weight_decay, betas=(0.9, 0.99))
+
+class Rivals:
+    """`count` different ids, drawn by Zipf's law: ids must run from common words to rare ones."""
+
+    def __init__(self, count: int, vocabulary: int, random: np.random.Generator) -> None:
+        self.log_size = np.log(vocabulary + 1)
+        draws = firsts = np.empty(0, dtype=np.int64)
+        while len(firsts) < count:
+            more = np.expm1(random.random(max(2 * count, len(draws))) * self.log_size)
+            draws = np.concatenate([draws, np.minimum(more.astype(np.int64), vocabulary - 1)])
+            firsts = np.sort(np.unique(draws, return_index=True)[1])
+        self.ids = draws[firsts[:count]]
+        self.tries = int(firsts[count - 1]) + 1
+
+    def log_chance(self, ids: NDArray[np.int64]) -> Tensor:
+        """For each id, the log of its chance of being drawn in so many tries."""
+        each_try = np.log1p(1 / (ids + 1)) / self.log_size
+        return torch.from_numpy(np.log(-np.expm1(self.tries * np.log1p(-each_try)))).float()
+
+
+def _first_axes_swapped(states: list[State]) -> list[State]:
+    """The loop wants the rows first, and the LSTMs the directions."""
+    return [(h.transpose(0, 1), c.transpose(0, 1)) for h, c in states]
 
 
 def _all_words(vocabulary: list[str], text: Text) -> list[str]:
@@ -178,99 +255,3 @@ def _all_words(vocabulary: list[str], text: Text) -> list[str]:
     counts.update(count_words(text.held_out, splitter, text.progress))
     others = sorted(counts.keys() - set(vocabulary), key=lambda word: (-counts[word], word))
     return vocabulary + others[:_MOST_SPELLINGS]
-
-
-def _new_softmax(shape: ElmoSettings, settings: ElmoTraining) -> SharedSoftmax:
-    softmax = SharedSoftmax(shape)
-    if settings.zipf_start:
-        start_at_zipf(softmax.bias)
-    return softmax
-
-
-class ElmoRecipe(Recipe[ElmoTraining]):
-    _paper = ElmoTraining(
-        steps=1_000_000,  # ten epochs of its corpus
-        batch=384,  # 128 on each of three GPUs
-        length=20,
-        rate=0.2,
-        optimiser="adagrad",
-        vocabulary=793_471,
-        rivals=8192,
-        filters=(32, 32, 64, 128, 256, 512, 1024),
-        width=512,
-        cells=4096,
-    )
-    _small = replace(_paper, optimiser="adam")
-    continued_rate = 0.001
-    sizes = {  # noqa: RUF012 (never changed)
-        "tiny": replace(
-            _small,
-            steps=300,
-            batch=16,
-            length=10,
-            rate=0.02,
-            vocabulary=2000,
-            rivals=128,
-            filters=(8, 16, 24),
-            character_width=8,
-            width=24,
-            cells=48,
-        ),
-        "mini": replace(
-            _small,
-            steps=20_000,
-            batch=64,
-            rate=0.004,
-            vocabulary=12_000,
-            rivals=1024,
-            filters=(32, 32, 64, 128, 128),
-            width=128,
-            cells=512,
-            zipf_start=True,
-        ),
-        "base": _paper,
-        "large": replace(_paper, width=1024, cells=8192),
-    }
-
-    def tokenizer(self, text: Text, settings: ElmoTraining) -> PieceTokenizer:
-        size, least = settings.vocabulary, settings.min_count
-        words = train_words(
-            text.training, size, min_count=least, lower=False, progress=text.progress
-        )
-        return CharacterTokenizer(words.backend, WORD_ROLES)
-
-    def network(self, settings: ElmoTraining, vocabulary: int) -> Network:
-        shape = ElmoSettings(
-            vocabulary=vocabulary,
-            filters=tuple((span, n) for span, n in enumerate(settings.filters, 1) if n),
-            **{name: getattr(settings, name) for name in ("dropout", *_SHAPE)},
-        )
-        return Elmo(shape), {"both_ways": _new_softmax(shape, settings)}
-
-    def objective(self, model: Model, text: Text, settings: ElmoTraining, seed: int) -> Objective:
-        return BothWays(model, text, settings, seed)
-
-    def accepts(self, parent: Model) -> bool:
-        return isinstance(parent.backbone, Elmo)
-
-    def settings_for(self, parent: Backbone, settings: ElmoTraining) -> ElmoTraining:
-        assert isinstance(parent, Elmo)
-        counts = dict(parent.settings.filters)
-        filters = tuple(counts.get(span, 0) for span in range(1, max(counts) + 1))
-        shape = {name: getattr(parent.settings, name) for name in _SHAPE}
-        settings = replace(settings, filters=filters, **shape)
-        return replace(settings, optimiser="adam") if settings.optimiser == "adagrad" else settings
-
-    def adopt(self, parent: Model, text: Text, settings: ElmoTraining) -> Model:
-        """The released files have no softmax, so they get a new one for this text's words."""
-        elmo = parent.backbone
-        assert isinstance(elmo, Elmo)
-        predicts = "both_ways" in parent.heads
-        tokenizer = parent.tokenizer if predicts else self.tokenizer(text, settings)
-        change_settings(parent, {"vocabulary": len(tokenizer), "dropout": settings.dropout})
-        softmax = parent.heads["both_ways"] if predicts else _new_softmax(elmo.settings, settings)
-        return Model(elmo, tokenizer, {"both_ways": softmax}, parent.origin)
-
-
-_SHAPE = ("width", "cells", "character_width", "highways", "layers")
-RECIPE = ElmoRecipe()

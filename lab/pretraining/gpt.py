@@ -1,36 +1,33 @@
 """Pretraining GPT (Radford et al. 2018): guess each next token of running text.
 
-"base" is the paper's model and recipe; "large" has the shape of GPT-2 medium. Departures:
+The network is in lab/models/gpt.py. "base" is the paper's model and recipe; "large" has the shape
+of GPT-2 medium. Departures:
 
 - Words are split at spaces and punctuation, where the paper used ftfy and spaCy.
 - A run is counted in steps: 3 million of them are about its 100 passes over a billion tokens.
 - Warm-up takes at most a tenth of a run, and starts one step above zero.
 - The weight decay of 0.01 and the clipping at 1 are those of the released fine-tuning code.
-- "tiny" and "mini" start from the tokens' frequencies; see `GptRecipe.prime`.
+- "tiny" and "mini" start from the tokens' frequencies; see `prime` in recipes/gpt.py.
 - As in the paper, nothing marks the end of a document, so a row may run over into the next.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 
 from lab.model import Model
-from lab.models.backbone import Backbone, Batch
-from lab.models.gpt import Gpt, build
+from lab.models.backbone import Batch
 from lab.pretraining.order import shuffled
-from lab.pretraining.recipe import Recipe, Text
-from lab.pretraining.tokenizers import train_bpe
+from lab.pretraining.recipe import Text
 from lab.pretraining.transformer import TransformerObjective, TransformerTraining, guessing_loss
 from lab.text.pieces import Ids
-from lab.text.tokenizer import PieceTokenizer
 from lab.training import schedules
 from lab.training.muon import Muon, matrices_of
 from lab.training.objective import Slice, Tensors, TrainingError, chance
 from lab.training.optimisers import adamw
-from lab.weights.networks import ADAPTER, Network, family_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +51,8 @@ SIZES = {
 
 
 class NextWord(TransformerObjective):
+    """The loss is -log P(token | the tokens before it), at every position of a row at once."""
+
     def __init__(self, model: Model, text: Text, settings: GptTraining, seed: int) -> None:
         super().__init__(model, settings)
         self.settings, self.seed = settings, seed
@@ -75,19 +74,10 @@ class NextWord(TransformerObjective):
             starts.append(window * length + int(chance(self.seed, epoch, 0).integers(slack)))
         return _windows(self.ids, starts, length)
 
-    def held_out(self, rows: int) -> Iterator[Slice]:
-        """Every token but the first is guessed once."""
-        length = self.settings.length
-        whole, rest = divmod(len(self.held_ids) - 1, length)
-        starts = range(0, whole * length, length)
-        for first in range(0, whole, rows):
-            yield _windows(self.held_ids, list(starts[first : first + rows]), length)
-        if rest:
-            yield _windows(self.held_ids, [whole * length], rest)
-
     def forward(self, tensors: Tensors, carried: Tensors) -> tuple[Tensors, Tensors]:
         states = self.backbone(Batch(tensors["ids"])).states[-1]  # (batch, token, width)
-        loss = guessing_loss(self.heads["lm"], states.flatten(0, 1), tensors["targets"].flatten())
+        following = tensors["targets"]  # (batch, token): the same text, one token further on
+        loss = guessing_loss(self.heads["lm"], states.flatten(0, 1), following.flatten())
         return {"next_word": loss}, {}
 
     def rate(self, step: int, steps: int) -> float:
@@ -98,47 +88,18 @@ class NextWord(TransformerObjective):
             return Muon(self, matrices_of(self.backbone), decay=self.settings.decay)
         return adamw(self, decay=self.settings.decay)
 
+    def held_out(self, rows: int) -> Iterator[Slice]:
+        """Every token but the first is guessed once."""
+        length = self.settings.length
+        whole, rest = divmod(len(self.held_ids) - 1, length)
+        starts = range(0, whole * length, length)
+        for first in range(0, whole, rows):
+            yield _windows(self.held_ids, list(starts[first : first + rows]), length)
+        if rest:
+            yield _windows(self.held_ids, [whole * length], rest)
+
 
 def _windows(ids: Ids, starts: list[int], length: int) -> Slice:
     rows = torch.from_numpy(ids[np.add.outer(starts, np.arange(length + 1))].astype(np.int64))
     tensors = {"ids": rows[:, :-1].contiguous(), "targets": rows[:, 1:].contiguous()}
     return Slice(tensors, {"next_word": len(starts) * length}, len(starts) * length)
-
-
-class GptRecipe(Recipe[GptTraining]):
-    sizes = SIZES
-    continued_rate = 5e-5
-
-    def tokenizer(self, text: Text, settings: GptTraining) -> PieceTokenizer:
-        size, lower = settings.vocabulary, settings.lower
-        return train_bpe(text.training, size, lower=lower, progress=text.progress)
-
-    def network(self, settings: GptTraining, vocabulary: int) -> Network:
-        return build(settings.shape(vocabulary) | {"pre_norm": settings.pre_norm}, ["lm"])
-
-    @torch.no_grad()
-    def prime(self, model: Model, text: Text, settings: GptTraining) -> None:
-        """GPT has no output bias. A small one learns how common each token is by making all its
-        states alike, and then takes long to tell them apart again. So the last norm's bias starts
-        as a fixed direction, along which each embedding holds its token's log frequency."""
-        if not (settings.primed and isinstance(gpt := model.backbone, Gpt)):
-            return
-        sample = text.tokens(model.tokenizer)[0].ids[:10_000_000]
-        logs = torch.from_numpy(np.log1p(np.bincount(sample, minlength=len(model.tokenizer))))
-        direction = (-1.0) ** torch.arange(1, settings.width + 1)  # (width)
-        norm: Any = gpt.final_norm if settings.pre_norm else gpt.blocks[-1].feed_forward_norm
-        norm.bias += direction
-        gpt.tokens.weight += torch.outer((logs - logs.mean()).float(), direction) / settings.width
-
-    def objective(self, model: Model, text: Text, settings: GptTraining, seed: int) -> NextWord:
-        return NextWord(model, text, settings, seed)
-
-    def accepts(self, parent: Model) -> bool:
-        return family_of(parent.backbone) in ("gpt", ADAPTER) and {"causal", "lm"} <= parent.offers
-
-    def settings_for(self, parent: Backbone, settings: GptTraining) -> GptTraining:
-        pre_norm = isinstance(parent, Gpt) and parent.settings.pre_norm
-        return replace(settings.shaped_like(parent), pre_norm=pre_norm)
-
-
-RECIPE = GptRecipe()

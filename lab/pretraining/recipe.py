@@ -1,14 +1,12 @@
-"""What a family tells `lab.pretrain`. It is found by name: lab/pretraining/FAMILY.py has RECIPE.
-
-How a trained model is saved and rebuilt is the business of lab/models/FAMILY.py, as
-`lab.weights.networks` describes.
-"""
+"""What a family tells `lab.pretrain`. Each has a file in `recipes`, which holds its RECIPE."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Generic, TypeVar
+
+from torch import Tensor
 
 from lab.data.corpus import Corpus
 from lab.data.token_cache import TokenCache, tokenize_corpus
@@ -64,6 +62,26 @@ class Text:
         return training, held_out
 
 
+@dataclass(frozen=True)
+class Cell:
+    """One token of a batch, in words."""
+
+    read: str  # "" in the gap that word2vec must fill
+    answer: str = ""  # "" where no loss is taken
+    fate: str = ""  # of a token that BERT chose: "mask", "random" or "kept"
+
+
+Name = Callable[[int], str]  # how an id is shown
+
+
+def in_pairs(read: Tensor, answers: Tensor, name_read: Name, name: Name) -> list[list[Cell]]:
+    """Rows in which every token has an answer. Both tensors are (row, token)."""
+    return [
+        [Cell(name_read(token), name(answer)) for token, answer in zip(*row, strict=True)]
+        for row in zip(read.tolist(), answers.tolist(), strict=True)
+    ]
+
+
 class Recipe(ABC, Generic[S]):
     """A new run calls `tokenizer`, `network`, `prime` and `objective`; a continued one
     `settings_for`, `adopt` and `objective`; a resumed one only `objective`, on its saved model.
@@ -97,6 +115,10 @@ class Recipe(ABC, Generic[S]):
         are for now. A text that is too short for the settings raises TrainingError here."""
 
     @abstractmethod
+    def rows_in_words(self, objective: Any, step: int, count: int, name: Name) -> list[list[Cell]]:
+        """The first `count` rows of this step's batch, from an objective that it has made."""
+
+    @abstractmethod
     def accepts(self, parent: Model) -> bool:
         """Whether this family can go on training a loaded model."""
 
@@ -117,5 +139,5 @@ def find_recipe(family: str) -> Recipe[Any]:
         raise TrainingError(
             f"There is no family {quoted(family)}: choose from {', '.join(FAMILIES)}."
         )
-    recipe: Recipe[Any] = import_module(f"lab.pretraining.{family}").RECIPE
+    recipe: Recipe[Any] = import_module(f"lab.pretraining.recipes.{family}").RECIPE
     return recipe

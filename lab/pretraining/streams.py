@@ -4,7 +4,7 @@ So the LSTM's state can be carried from step to step, and the model learns to us
 than the few tokens that one gradient runs back through.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lab.data.token_cache import TokenCache
+from lab.models.lstm import State
 from lab.pretraining.recipe import Settings
-from lab.training.objective import chance
+from lab.training.objective import Tensors, chance
 
 Ids = NDArray[np.int64]
 
@@ -97,6 +98,19 @@ class Walk:
         return random.permutation(self.passages) * self.passage + random.integers(self.size)
 
 
-def carried_on(state: Tensor, goes_on: Tensor) -> Tensor:
-    """A state of (row, ...), with zeros for the rows that start afresh."""
-    return torch.where(goes_on.view(-1, *[1] * (state.dim() - 1)), state, 0)
+def to_carry(states: Iterable[State]) -> Tensors:
+    """Each layer's last state, (row, ...), by the names under which a checkpoint keeps it."""
+    return {
+        f"{name}{layer}": part
+        for layer, state in enumerate(states)
+        for name, part in zip("hc", state, strict=True)
+    }
+
+
+def carried_on(carried: Tensors, goes_on: Tensor) -> list[State]:
+    """Those states again, with zeros for the rows that start afresh. At first there are none."""
+
+    def kept(part: Tensor) -> Tensor:
+        return torch.where(goes_on.view(-1, *[1] * (part.dim() - 1)), part, 0)
+
+    return [(kept(carried[f"h{n}"]), kept(carried[f"c{n}"])) for n in range(len(carried) // 2)]

@@ -3,6 +3,8 @@
 The loss is the cross-entropy plus two penalties on the top layer (Merity et al. 2017): AR on its
 size after dropout, and TAR on its change from token to token before dropout.
 
+The network is in lab/models/ulmfit.py, and stages 2 and 3 of the paper are in lab/finetuning.
+
 Departures from the paper:
 - Every row has `length` tokens, where the AWD-LSTM draws a length near 70 for each batch.
 - A row jumps to a new passage, from a zero state, every `carry` steps instead of once an epoch.
@@ -15,29 +17,22 @@ Departures from the paper:
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import torch
-from tokenizers.processors import TemplateProcessing
 
 from lab.data.token_cache import TokenCache
 from lab.model import Model
-from lab.models.backbone import Backbone
-from lab.models.ulmfit import Memory, TiedDecoder, Ulmfit, UlmfitSettings
-from lab.pretraining.recipe import Recipe, Text
-from lab.pretraining.streams import Ids, Stream, StreamSettings, Walk, carried_on
-from lab.pretraining.tokenizers import WORD_ROLES, train_words
-from lab.pretraining.zipf import start_at_zipf
-from lab.text.tokenizer import PieceTokenizer
+from lab.models.ulmfit import Memory, TiedDecoder, Ulmfit
+from lab.pretraining.recipe import Text
+from lab.pretraining.streams import Ids, Stream, StreamSettings, Walk, carried_on, to_carry
 from lab.training.muon import Muon, matrices_of
 from lab.training.objective import Objective, Slice, Tensors
 from lab.training.optimisers import adamw
 from lab.training.schedules import slanted_triangular
 from lab.training.word_loss import word_loss
 from lab.weights.alterations import require_stock_call
-from lab.weights.copies import change_settings
-from lab.weights.networks import Network
 
 # The authors' script scales these together, by the setting `dropout`.
 DROPOUTS = {"embedding": 0.02, "input": 0.25, "weight": 0.2, "hidden": 0.15, "output": 0.1}
@@ -65,6 +60,37 @@ class UlmfitTraining(StreamSettings):
         for name in ("ar", "tar", "weight_decay"):
             self.require(name, getattr(self, name) >= 0, "0 or more")
 
+    @property
+    def head_name(self) -> str:
+        return "previous_word" if self.backward else "lm"
+
+    @property
+    def dropouts(self) -> dict[str, float]:
+        return {f"{name}_dropout": rate * self.dropout for name, rate in DROPOUTS.items()}
+
+
+_PAPER = UlmfitTraining(
+    steps=300_000, batch=64, length=70, rate=0.004, vocabulary=60_000, width=400, hidden=1150
+)
+_SMALL = replace(_PAPER, decoder_bias=True)
+SIZES = {
+    "tiny": replace(
+        _SMALL, steps=300, batch=16, length=16, rate=0.02, vocabulary=2000, width=32, hidden=48
+    ),
+    "mini": replace(
+        _SMALL,
+        steps=10_000,
+        batch=32,
+        rate=0.006,
+        vocabulary=12_000,
+        width=160,
+        hidden=320,
+        zipf_start=True,
+    ),
+    "base": _PAPER,
+    "large": replace(_PAPER, batch=128, rate=0.002, width=640, hidden=2048, layers=4),
+}
+
 
 class NextWord(Objective):
     perplexity_of = ("lm",)
@@ -72,15 +98,13 @@ class NextWord(Objective):
 
     def __init__(self, model: Model, text: Text, settings: UlmfitTraining, seed: int) -> None:
         super().__init__()
-        decoder = model.heads[_head_name(settings)]
+        decoder = model.heads[settings.head_name]
         for part, kind in ((model.backbone, Ulmfit), (decoder, TiedDecoder)):
             require_stock_call(part, kind, "change the modules inside it instead")
         assert isinstance(model.backbone, Ulmfit) and isinstance(decoder, TiedDecoder)
         self.ulmfit, self.decoder, self.settings = model.backbone, decoder, settings
-        self.rows, self.weights = (
-            settings.batch,
-            {"lm": 1.0, "ar": settings.ar, "tar": settings.tar},
-        )
+        self.rows = settings.batch
+        self.weights = {"lm": 1.0, "ar": settings.ar, "tar": settings.tar}
         markers = model.tokenizer.roles["bos"], model.tokenizer.roles["eos"]
         self.stream, self.held = (
             _documents(part, markers) for part in text.tokens(model.tokenizer)
@@ -96,21 +120,9 @@ class NextWord(Objective):
         counts = {"lm": tokens, "ar": tokens, "tar": tokens - len(rows)}
         return Slice(tensors | {"goes_on": torch.from_numpy(goes_on)}, counts, tokens)
 
-    def held_out(self, rows: int) -> Iterator[Slice]:
-        for firsts, length in self.held.windows(rows * self.settings.length):
-            tokens = len(firsts) * length
-            yield Slice(self._read(self.held, firsts, length), {"lm": tokens}, tokens)
-
-    def _read(self, stream: Stream, firsts: Ids, length: int) -> Tensors:
-        ids = stream.read(firsts, length, backward=self.settings.backward)
-        return {"ids": torch.from_numpy(ids)}
-
     def forward(self, tensors: Tensors, carried: Tensors) -> tuple[Tensors, Tensors]:
-        ids, memory = tensors["ids"], Memory()
-        is_held_out = "goes_on" not in tensors
-        if carried and not is_held_out:
-            kept = {name: carried_on(state, tensors["goes_on"]) for name, state in carried.items()}
-            memory.states = [(kept[f"h{n}"], kept[f"c{n}"]) for n in range(self.ulmfit.layers)]
+        ids, is_held_out = tensors["ids"], "goes_on" not in tensors
+        memory = Memory([] if is_held_out else carried_on(carried, tensors["goes_on"]))
         top = self.ulmfit.run(ids[:, :-1], memory)[-1]  # (row, token, width)
         dropped = self.decoder.output_dropout(top)
         table, bias = self.decoder.weight, self.decoder.bias
@@ -119,10 +131,7 @@ class NextWord(Objective):
             return sums, {}
         sums["ar"] = dropped.float().square().mean(dim=-1).sum()
         sums["tar"] = top.float().diff(dim=1).square().mean(dim=-1).sum()
-        onward: Tensors = {}
-        for n, (h, c) in enumerate(memory.states):
-            onward |= {f"h{n}": h, f"c{n}": c}
-        return sums, onward
+        return sums, to_carry(memory.states)
 
     def rate(self, step: int, steps: int) -> float:
         return slanted_triangular(step, steps, self.settings.rate)
@@ -132,90 +141,15 @@ class NextWord(Objective):
             return Muon(self, matrices_of(self.ulmfit), decay=self.settings.weight_decay)
         return adamw(self, decay=self.settings.weight_decay, betas=(0.7, 0.99))
 
+    def held_out(self, rows: int) -> Iterator[Slice]:
+        for firsts, length in self.held.windows(rows * self.settings.length):
+            tokens = len(firsts) * length
+            yield Slice(self._read(self.held, firsts, length), {"lm": tokens}, tokens)
+
+    def _read(self, stream: Stream, firsts: Ids, length: int) -> Tensors:
+        ids = stream.read(firsts, length, backward=self.settings.backward)
+        return {"ids": torch.from_numpy(ids)}
+
 
 def _documents(tokens: TokenCache, markers: tuple[int, int]) -> Stream:
     return Stream(tokens, np.asarray(tokens.sentence_starts[tokens.document_starts]), markers)
-
-
-def _head_name(settings: UlmfitTraining) -> str:
-    return "previous_word" if settings.backward else "lm"
-
-
-def _dropouts(settings: UlmfitTraining) -> dict[str, float]:
-    return {f"{name}_dropout": rate * settings.dropout for name, rate in DROPOUTS.items()}
-
-
-def _new_decoder(ulmfit: Ulmfit, settings: UlmfitTraining) -> TiedDecoder:
-    decoder = TiedDecoder(ulmfit)
-    if settings.zipf_start and decoder.bias is not None:
-        start_at_zipf(decoder.bias)
-    return decoder
-
-
-class UlmfitRecipe(Recipe[UlmfitTraining]):
-    _paper = UlmfitTraining(
-        steps=300_000, batch=64, length=70, rate=0.004, vocabulary=60_000, width=400, hidden=1150
-    )
-    _small = replace(_paper, decoder_bias=True)
-    continued_rate = _paper.rate
-    sizes = {  # noqa: RUF012 (never changed)
-        "tiny": replace(
-            _small, steps=300, batch=16, length=16, rate=0.02, vocabulary=2000, width=32, hidden=48
-        ),
-        "mini": replace(
-            _small,
-            steps=10_000,
-            batch=32,
-            rate=0.006,
-            vocabulary=12_000,
-            width=160,
-            hidden=320,
-            zipf_start=True,
-        ),
-        "base": _paper,
-        "large": replace(_paper, batch=128, rate=0.002, width=640, hidden=2048, layers=4),
-    }
-
-    def tokenizer(self, text: Text, settings: UlmfitTraining) -> PieceTokenizer:
-        tokenizer = train_words(
-            text.training, settings.vocabulary, min_count=settings.min_count, progress=text.progress
-        )
-        # The marker stands where the model starts to read, as it did in training.
-        role = "eos" if settings.backward else "bos"
-        marker = WORD_ROLES[role]
-        form = "{} " + marker if settings.backward else marker + " {}"
-        tokenizer.backend.post_processor = TemplateProcessing(
-            single=form.format("$A"),
-            pair=form.format("$A $B:1"),
-            special_tokens=[(marker, tokenizer.roles[role])],
-        )
-        return tokenizer
-
-    def network(self, settings: UlmfitTraining, vocabulary: int) -> Network:
-        shape: dict[str, Any] = {name: getattr(settings, name) for name in _SHAPE}
-        shape |= _dropouts(settings)
-        ulmfit = Ulmfit(UlmfitSettings(vocabulary=vocabulary, **shape))
-        return ulmfit, {_head_name(settings): _new_decoder(ulmfit, settings)}
-
-    def objective(self, model: Model, text: Text, settings: UlmfitTraining, seed: int) -> Objective:
-        return NextWord(model, text, settings, seed)
-
-    def accepts(self, parent: Model) -> bool:
-        return isinstance(parent.backbone, Ulmfit)
-
-    def settings_for(self, parent: Backbone, settings: UlmfitTraining) -> UlmfitTraining:
-        assert isinstance(parent, Ulmfit)
-        shape = {name: getattr(parent.settings, name) for name in ("vocabulary", *_SHAPE)}
-        return replace(settings, **shape)
-
-    def adopt(self, parent: Model, text: Text, settings: UlmfitTraining) -> Model:
-        """The parent's weights, under this run's dropouts."""
-        assert isinstance(parent.backbone, Ulmfit)
-        change_settings(parent, _dropouts(settings))
-        if (name := _head_name(settings)) not in parent.heads:
-            parent.heads[name] = _new_decoder(parent.backbone, settings).eval()
-        return parent
-
-
-_SHAPE = ("width", "hidden", "layers", "backward", "gates", "decoder_bias")
-RECIPE = UlmfitRecipe()

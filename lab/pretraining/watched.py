@@ -17,12 +17,13 @@ from pathlib import Path
 from torch import Tensor
 
 from lab.model import Model, Origin
-from lab.pretraining.batch_rows import Cell, batch_rows
+from lab.pretraining.batch_rows import batch_rows
 from lab.pretraining.bert_settings import BertTraining
 from lab.pretraining.hidden_words import HiddenWords
 from lab.pretraining.probe import Probe, Window, read_probe
+from lab.pretraining.recipe import Cell
 from lab.pretraining.run import Pretraining
-from lab.pretraining.word2vec_objective import Word2VecObjective
+from lab.pretraining.word2vec import Word2VecObjective
 from lab.progress import Progress, silent
 from lab.training.checkpoints import restore_checkpoint
 from lab.training.curves import Curves

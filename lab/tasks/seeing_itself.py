@@ -13,8 +13,7 @@ from torch import Tensor
 
 from lab.errors import ModelError
 from lab.model import Model, require_internals
-from lab.models.backbone import Batch, Request
-from lab.models.blocks import allowed_keys
+from lab.models.backbone import Batch, Mask, Request
 from lab.progress import Progress, silent
 from lab.text.pieces import describe_vocabulary
 from lab.trace import Floats
@@ -29,7 +28,7 @@ def attention_mask(reader: Reader, length: int) -> NDArray[np.bool_]:
     as our models make them. "both-ways" hides from each position only the token that it guesses."""
     if reader == "both-ways":
         return ~np.eye(length, k=1, dtype=bool)
-    allowed = allowed_keys(Batch(torch.zeros(1, length)), causal=reader == "left-to-right")
+    allowed = Mask.of(Batch(torch.zeros(1, length)), causal=reader == "left-to-right").allowed
     return np.ones((length, length), dtype=bool) if allowed is None else allowed.numpy()
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lab.pretraining.word2vec_groups import clearest_plane, company_groups, words_at_home
 from lab.pretraining.word2vec_steps import Training, train_in_steps
 from lab.progress import Progress
 from lab.storage import fingerprint
 from widgets.frame.view import Data
+from widgets.vectors.groups import clearest_plane, company_groups, words_at_home
 from widgets.vectors.presets import TEXT
 from widgets.vectors.settings import VectorsSettings
 

@@ -14,8 +14,8 @@ from lab.analysis.fading import STAND_INS, by_distance, influence
 from lab.analysis.lstm_gates import lstm_gates
 from lab.analysis.mixed_layers import dots, layer_pairs, squares
 from lab.analysis.spelling import Speller, one_word
-from lab.models.plain_rnn import PlainRnn
 from lab.models.scalar_mix import ScalarMix
+from lab.models.ulmfit import PlainRnn
 from lab.tasks.both_ways import expectations
 from lab.text.characters import spell_all
 from tests.lab.pretraining.small import pretrain

@@ -60,8 +60,8 @@ def test_elmos_task_model_and_its_baseline_learn(layers, tmp_path):
 def test_gpts_auxiliary_loss_is_the_next_token_loss_without_padding():
     run = Finetuning(backbone("gpt"), toy("classification", 6), hold_out=0, device="cpu")
     task, losses = run.objective.eval(), []
-    for lesson in task.lessons:
-        ids = torch.tensor(lesson.rows[0].ids).long()
+    for example in task.examples:
+        ids = torch.tensor(example.rows[0].ids).long()
         scores = run.model.heads["lm"](run.model.backbone(Batch(ids[None])).states[-1][0])
         losses += torch.nn.functional.cross_entropy(scores[:-1], ids[1:], reduction="none")
     batch = task.draw(0, range(6))

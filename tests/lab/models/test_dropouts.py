@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from lab.models.dropouts import EmbeddingDropout, LockedDropout, WeightDropout
+from lab.models.ulmfit import EmbeddingDropout, LockedDropout, WeightDropout
 
 TABLE = nn.Embedding.from_pretrained(torch.ones(400, 6))
 IDS = torch.arange(400).repeat(2, 1)

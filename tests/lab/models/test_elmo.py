@@ -8,8 +8,8 @@ from torch.testing import assert_close
 from lab.model import Model, Origin
 from lab.models.backbone import Batch
 from lab.models.elmo import ElmoSettings
-from lab.models.elmo_lstm import ProjectedLstms
-from lab.pretraining.elmo import RECIPE
+from lab.models.elmo import ProjectedLstms
+from lab.pretraining.recipes.elmo import RECIPE
 from lab.pretraining.tokenizers import WORD_ROLES, word_tokenizer
 from lab.text.characters import CharacterTokenizer
 from tests.benchmarks.plain_elmo import PlainLstm

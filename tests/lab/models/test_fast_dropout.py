@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from lab.models.fast_dropout import Dropout
+from lab.models.fast.dropout import Dropout
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5])

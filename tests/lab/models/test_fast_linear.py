@@ -1,13 +1,13 @@
 import pytest
 import torch
 
-from lab.models.fast_linear import Linear, dot_with_rows
+from lab.models.fast.linear import Linear, dot_with_rows
 
 
-@pytest.mark.parametrize("shape", [(6,), (1, 6), (2, 6), (3, 5, 6), (300, 6), (0, 6)])
+@pytest.mark.parametrize("shape", [(6,), (1, 6), (2, 6), (3, 5, 6), (170, 6), (0, 6)])
 def test_reading_equals_the_plain_layer(shape):
     torch.manual_seed(0)
-    layer, x = Linear(6, 4), torch.randn(shape)
+    layer, x = Linear(6, 2**17), torch.randn(shape)
     with torch.no_grad():
         read = layer(x)
     assert read.is_contiguous()

@@ -12,8 +12,8 @@ from lab.model import Model, Origin
 from lab.models.backbone import Batch, Request
 from lab.models.ulmfit import Ulmfit, UlmfitSettings
 from lab.pretraining.recipe import Text
+from lab.pretraining.recipes.ulmfit import RECIPE
 from lab.pretraining.tokenizers import word_tokenizer
-from lab.pretraining.ulmfit import RECIPE
 from lab.progress import silent
 from tests.fastai_peer import ROOT, NotInstallable, fastai_environment, their_name
 from tests.lab.models.record_fastai import CHUNKS, FIXTURE, LENGTH, ROWS

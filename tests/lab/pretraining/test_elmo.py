@@ -4,8 +4,7 @@ import torch
 from torch.testing import assert_close
 
 import lab
-from lab.pretraining.elmo import DIRECTIONS
-from lab.pretraining.elmo_softmax import Rivals, sampled_losses
+from lab.pretraining.elmo import DIRECTIONS, Rivals, sampled_losses
 from lab.pretraining.run import Pretraining
 from lab.text.characters import spell
 from tests.benchmarks.plain_elmo import PlainElmo, characters_of

@@ -6,9 +6,10 @@ import torch
 
 import lab
 from lab.pretraining import watched as watching
-from lab.pretraining.batch_rows import BETWEEN, batch_rows
+from lab.pretraining.batch_rows import batch_rows
 from lab.pretraining.hidden_words import HiddenWords
 from lab.pretraining.probe import Window, piece, read_probe
+from lab.pretraining.recipes.word2vec import BETWEEN
 from lab.pretraining.run import Pretraining
 from lab.pretraining.watched import Watched
 from lab.tasks.masked_words import fill_blanks

@@ -15,8 +15,8 @@ from torch.nn.functional import log_softmax, logsigmoid
 import lab
 import widgets
 from lab.analysis.neighbours import unit
+from lab.pretraining.recipes.word2vec import RECIPE
 from lab.pretraining.run import Pretraining
-from lab.pretraining.word2vec import RECIPE
 from lab.training.events import Evaluated, Stepped
 from lab.weights.word2vec import save_vectors, word_vectors
 from tests.hosts import ROOT

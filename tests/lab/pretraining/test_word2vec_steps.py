@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lab
-from lab.models.word2vec import mean_vector, sampled_loss, softmax_loss
-from lab.pretraining.word2vec_groups import clearest_plane, company_groups, words_at_home
+from lab.pretraining.word2vec import mean_vector, sampled_loss, softmax_loss
 from lab.pretraining.word2vec_steps import read_sentences, slide_window, train_in_steps
 from lab.progress import Stopped
+from widgets.vectors.groups import clearest_plane, company_groups, words_at_home
 
 TEXT = "We eat rice now. We eat fish now.\nCats run far, far off! Dogs run far, far off!"
 

@@ -5,7 +5,7 @@ import torch
 
 import lab
 from lab.analysis.word_space import WordSpace
-from lab.models.word2vec import sampled_loss
+from lab.pretraining.word2vec import sampled_loss
 from lab.pretraining.word2vec_steps import slide_window
 from lab.trace import Floats
 from widgets.lessons.exercises import Cases, exercise

@@ -1,10 +1,11 @@
-"""Linear maps that are quicker on a CPU for a sentence or two."""
+"""Linear maps that are quicker on a CPU for a large model and a sentence or two."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_FEW_ROWS = range(2, 257)
+# With more rows, or with a mini's small matrices, the plain product is as quick or quicker.
+_FEW_ROWS, _LEAST_WEIGHTS = range(2, 161), 2**19
 _HAS_ONEDNN = torch.backends.mkldnn.is_available()
 
 
@@ -14,8 +15,9 @@ class Linear(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         is_plain_reading = input.is_cpu and not torch.is_grad_enabled()
-        has_few_rows = input.numel() // self.in_features in _FEW_ROWS
-        if not (is_plain_reading and has_few_rows and self.weight.is_contiguous()):
+        rows = input.numel() // self.in_features
+        pays = rows in _FEW_ROWS and self.weight.numel() >= _LEAST_WEIGHTS
+        if not (is_plain_reading and pays and self.weight.is_contiguous()):
             return super().forward(input)
         columns = self.weight @ input.reshape(-1, self.in_features).T  # (output, row)
         output = columns.new_empty(*input.shape[:-1], self.out_features)

@@ -16,7 +16,9 @@ UNSCORED = -100  # as cross_entropy ignores it
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Encoded:
+    """An example, or one window of a long one."""
+
     rows: list[Row]
     target: Numbers | float  # a class or a number; a tag for each token; or a start and an end
 
@@ -25,11 +27,11 @@ class Lesson:
         return sum(map(len, self.rows))
 
 
-def lessons_from(
+def encode(
     examples: Examples, former: Former, progress: Progress
-) -> tuple[list[Lesson], list[str]]:
+) -> tuple[list[Encoded], list[str]]:
     """Also the notes on what was cut or left out."""
-    shape, lessons, cut, empty = former.shape, [], 0, 0
+    shape, encoded, cut, empty = former.shape, [], 0, 0
     numbers = {label: number for number, label in enumerate(shape.labels)}
     for done, example in enumerate(examples):
         if done % 200 == 0:
@@ -38,13 +40,13 @@ def lessons_from(
         empty += not groups
         cut += any(row.is_cut for group in groups for row in group)
         targets = ((group, _target(shape, numbers, example, group)) for group in groups)
-        lessons += [Lesson(group, target) for group, target in targets if target is not None]
+        encoded += [Encoded(group, target) for group, target in targets if target is not None]
     fate = "read in windows" if shape.kind in ("tagging", "questions") else "cut"
     counts = {
         f"Over {shape.length:,} tokens, and so {fate}": cut,
         "Left out, with no tokens": empty,
     }
-    return lessons, [
+    return encoded, [
         f"{what}: {counted(count, 'row')} of {examples.name}."
         for what, count in counts.items()
         if count
