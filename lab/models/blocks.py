@@ -66,7 +66,7 @@ class SelfAttention(nn.Module):
 
     def split(self, x: Tensor) -> Tensor:
         """From (batch, token, width) to (batch, head, token, d), where d is width / heads."""
-        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        return torch.unflatten(x, -1, (self.heads, -1)).transpose(1, 2)
 
     def join(self, mixed: Tensor) -> Tensor:
         """The heads side by side again, through one more linear map."""

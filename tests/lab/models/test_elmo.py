@@ -7,8 +7,7 @@ from torch.testing import assert_close
 
 from lab.model import Model, Origin
 from lab.models.backbone import Batch
-from lab.models.elmo import ElmoSettings
-from lab.models.elmo import ProjectedLstms
+from lab.models.elmo import ElmoSettings, ProjectedLstms
 from lab.pretraining.recipes.elmo import RECIPE
 from lab.pretraining.tokenizers import WORD_ROLES, word_tokenizer
 from lab.text.characters import CharacterTokenizer

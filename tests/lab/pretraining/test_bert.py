@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import lab
 from lab.data.token_cache import TokenCache
-from lab.pretraining import bert, gpt
+from lab.pretraining import bert as bert_tasks
 from lab.pretraining.bert_pairs import IS_NEXT, Chunks
+from lab.pretraining.recipes import bert, gpt
 from lab.pretraining.run import Pretraining
 from lab.tasks.prompt_tokens import start_token
 from lab.text import masking
@@ -85,7 +86,8 @@ def test_the_batch_holds_what_the_views_masking_function_drew(strategy, monkeypa
         drawn.append((ids, mask_ids(ids, vocabulary, rng, recipe)))
         return drawn[-1][1]
 
-    monkeypatch.setattr(masking, "mask_ids", watched)
+    assert bert_tasks.mask_ids is masking.mask_ids
+    monkeypatch.setattr(bert_tasks, "mask_ids", watched)
     piece = ready(masking=strategy, mask_rate=0.3).objective.draw(0, range(4))
     read, truth = piece.tensors["ids"], piece.tensors["ids"].clone()
     truth.view(-1)[piece.tensors["places"]] = piece.tensors["targets"]
@@ -99,7 +101,7 @@ def test_the_boundary_loss_reads_the_two_visible_neighbours_of_each_span():
     tensors = run.objective.draw(0, range(4)).tensors
     hidden = set(tensors["places"].tolist())
     for place, before, after in zip(
-        *(tensors[n].tolist() for n in ("places", "before", "after")), strict=True
+        tensors["places"].tolist(), *tensors["edges"].tolist(), strict=True
     ):
         assert before < place < after
         assert hidden & set(range(before, after + 1)) == set(range(before + 1, after))
