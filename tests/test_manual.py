@@ -23,7 +23,8 @@ PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 # These serve until they are stopped, take many minutes, or need a file that we do not have.
 ONLY_PARSED = re.compile(
-    r"^(serve|prepare|export transfer-learning|notebooks$|experiment)|--size mini|--resume|--from|my-word2vec"
+    r"^(serve|prepare|export transfer-learning|notebooks$|experiment)"
+    r"|--size mini|--resume|--from|my-word2vec"
 )
 # Each block starts with no names. As in a notebook, a view that ends a statement is drawn.
 RUN = """
@@ -82,6 +83,27 @@ def test_every_public_name_resolves():
     assert len(PUBLIC) > 100
     for name in PUBLIC:
         pkgutil.resolve_name(name)
+
+
+@pytest.mark.parametrize(
+    ("owner", "members"),
+    {
+        "lab.Model": "read read_many predict rare static to align name device offers",
+        "lab.Trace": "tokens ids words pieces labels unknown states attention vector",
+        "lab.data.rows.Examples": "hold_out sample task labels notices left_out unlabelled name",
+        "lab.analysis.ablation.Blank": "predict each_head_off",
+        "lab.analysis.block_steps.OpenReading": "head block",
+        "lab.analysis.word_space.WordSpace": "neighbours analogy",
+        "widgets.Polysemy": "settings update wait export",
+        "widgets.Pretraining": "start pause step stop resume save",
+        "widgets.Prompting": "run",
+        "widgets.Schedules": "pin",
+        "widgets.Transfer": "trained",
+    }.items(),
+)
+def test_public_classes_keep_their_members(owner, members):
+    found = pkgutil.resolve_name(owner)
+    assert set(members.split()) <= {*dir(found), *getattr(found, "__dataclass_fields__", ())}
 
 
 def test_the_api_page_has_every_name_that_the_manual_and_lessons_import():
