@@ -14,6 +14,7 @@ from lab.errors import LabError, ModelError, quoted
 from lab.models.adapter import AdaptedWordHead, Adapter
 from lab.models.backbone import Batch
 from lab.text.tokenizer import PieceTokenizer
+from lab.weights.adapter_family import adapter_for, loader_for
 from lab.weights.files import ROLES
 from lab.weights.published import misfit
 
@@ -38,24 +39,6 @@ def load_adapted(
         raise ModelError(
             f"{name} could not be loaded ({quoted(error, 160)}): choose a text encoder or decoder."
         ) from error
-
-
-def loader_for(config: Any) -> tuple[Any, bool]:
-    """The class that builds it with any language-model head, and whether it is causal."""
-    if config.is_encoder_decoder:
-        return transformers.AutoModel, False
-    masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
-    causal = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING and (
-        not masked or getattr(config, "is_decoder", False)
-    )
-    loader = transformers.AutoModelForMaskedLM if masked else transformers.AutoModel
-    return transformers.AutoModelForCausalLM if causal else loader, causal
-
-
-def adapter_for(whole: Any, *, causal: bool, context: int | None) -> Adapter:
-    if whole.config.is_encoder_decoder:
-        return Adapter(whole.get_encoder(), causal=False, context=context, whole=whole.config)
-    return Adapter(whole.base_model, causal=causal, context=context)
 
 
 def _load(folder: Path, name: str) -> tuple[Adapter, PieceTokenizer, dict[str, nn.Module]]:

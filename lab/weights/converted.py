@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -24,22 +25,30 @@ def version_of(files: list[Path]) -> str:
     return fingerprint([(file.name, file.stat().st_size, file.stat().st_mtime) for file in files])
 
 
-def _entry(path: Path) -> tuple[Path, Origin]:
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    origin = Origin(str(path.resolve()), version_of(files))
-    return cache_folder("converted") / fingerprint(_FORMAT, origin.source, origin.version), origin
+def _origin(path: Path) -> Origin:
+    return Origin(
+        str(path.resolve()), version_of(sorted(path.iterdir()) if path.is_dir() else [path])
+    )
+
+
+def _converted(origin: Origin, write: Callable[[Path], None]) -> Path:
+    """The cache folder for these files. Unless it is there and whole, `write` fills it first."""
+    folder = cache_folder("converted") / fingerprint(_FORMAT, origin.source, origin.version)
+    if not is_whole(folder):
+        shutil.rmtree(folder, ignore_errors=True)
+        with written_aside(folder) as draft:
+            draft.mkdir()
+            write(draft)
+            seal(draft)
+    return folder
 
 
 def load_fastai_model(path: Path, progress: Progress) -> Model:
-    folder, origin = _entry(path)
-    if not is_whole(folder):
-        shutil.rmtree(folder, ignore_errors=True)
-        model = read_fastai_model(path, progress)
-        with written_aside(folder) as draft:
-            draft.mkdir()
-            runs.write_run(draft, model, {"family": "ulmfit"})
-            seal(draft)
-    model = runs.load_run(folder)
+    def write(folder: Path) -> None:
+        runs.write_run(folder, read_fastai_model(path, progress), {"family": "ulmfit"})
+
+    origin = _origin(path)
+    model = runs.load_run(_converted(origin, write))
     model.origin = origin
     return model
 
@@ -52,21 +61,18 @@ def load_vectors(file: Path, progress: Progress) -> Model:
         )
     words, vectors = read_vectors(file, progress=progress)
     table = torch.cat([torch.from_numpy(vectors), torch.zeros(1, vectors.shape[1])])  # "<unk>"
-    return Model(Static(table), WordTokenizer(words), {}, _entry(file)[1])
+    return Model(Static(table), WordTokenizer(words), {}, _origin(file))
 
 
 def load_released_vectors(file: Path, progress: Progress) -> Model:
-    folder, origin = _entry(file)
-    if not is_whole(folder):
-        shutil.rmtree(folder, ignore_errors=True)
+    def write(folder: Path) -> None:
         model = load_vectors(file, progress)
         assert isinstance(model.tokenizer, WordTokenizer)
-        with written_aside(folder) as draft:
-            draft.mkdir()
-            save_file({"table": model.backbone.embedding_table().detach()}, draft / runs.WEIGHTS)
-            (draft / "words.json").write_text(json.dumps(model.tokenizer.words[:-1]))
-            seal(draft)
+        save_file({"table": model.backbone.embedding_table().detach()}, folder / runs.WEIGHTS)
+        (folder / "words.json").write_text(json.dumps(model.tokenizer.words[:-1]))
+
+    origin = _origin(file)
+    folder = _converted(origin, write)
+    table = load_file(folder / runs.WEIGHTS)["table"]
     words = json.loads((folder / "words.json").read_bytes())
-    return Model(
-        Static(load_file(folder / runs.WEIGHTS)["table"]), WordTokenizer(words), {}, origin
-    )
+    return Model(Static(table), WordTokenizer(words), {}, origin)

@@ -66,7 +66,7 @@ def export(
 def _write_network(model: Model, folder: Path) -> None:
     backbone = model.backbone
     if not isinstance(backbone, Bert | Gpt):
-        from lab.weights.transplants import their_model
+        from lab.weights.adapter_family import their_model
 
         their_model(model).save_pretrained(folder)
         return

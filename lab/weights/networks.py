@@ -1,20 +1,12 @@
-"""A network as JSON, and back. A backbone's family is the name of its module in lab/models.
-
-That module offers:
-
-    backbone.settings                   a dataclass of JSON values, which fixes every shape
-    build(settings, heads) -> Network   from that dataclass as a dict (tuples come back as
-                                        tuples) and the names of the heads that were saved
-    make_tokenizer(backend, roles)      only if it needs a subclass of PieceTokenizer
+"""A network as JSON, and back: its family, its settings, its heads and its special tokens.
 
 The weights are the `state_dict` of the backbone and of the heads. A fine-tuned model also has
 "task", which is its `TaskShape`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import asdict
-from importlib import import_module
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import tokenizers
@@ -27,12 +19,39 @@ from lab.downstream.head import TaskHead
 from lab.downstream.shape import TASK, TaskShape
 from lab.errors import ModelError
 from lab.model import Model
+from lab.models import bert, elmo, gpt, ulmfit, word2vec
 from lab.models.backbone import Backbone
+from lab.models.static import Static
+from lab.text.characters import CharacterTokenizer
 from lab.text.tokenizer import PieceTokenizer
 
 Network = tuple[Backbone, dict[str, nn.Module]]
 
 ADAPTER = "adapter"  # a network that transformers runs
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str  # runs store it, so it never changes
+    backbone: type[Backbone] | tuple[type[Backbone], ...]
+    build: Callable[[Any, Collection[str]], Network] | None  # from settings and the heads' names
+    tokenizer: type[PieceTokenizer] = PieceTokenizer
+    settings_of: Callable[[Any], dict[str, Any]] = lambda backbone: asdict(backbone.settings)
+
+
+def families() -> Iterator[Family]:
+    """The adapter is last, so that a search for any other ends before transformers is imported."""
+    yield Family("word2vec", word2vec.Word2Vec, word2vec.build)
+    yield Family("elmo", elmo.Elmo, elmo.build, CharacterTokenizer)
+    yield Family("ulmfit", ulmfit.Ulmfit, ulmfit.build)
+    yield Family("gpt", gpt.Gpt, gpt.build)
+    yield Family("bert", bert.Bert, bert.build)
+    yield Family("static", (Static, elmo.WordEncoder), None)  # bare vectors, which no run holds
+
+    from lab.models.adapter import Adapter
+    from lab.weights.adapter_family import build_adapter, describe_adapter
+
+    yield Family(ADAPTER, Adapter, build_adapter, settings_of=describe_adapter)
 
 
 class NoInitialisation(TorchFunctionMode):
@@ -44,10 +63,13 @@ class NoInitialisation(TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-def family_of(backbone: Backbone) -> str:
-    """A subclass of the user's is of the family that it extends."""
-    modules = (kind.__module__ for kind in type(backbone).__mro__)
-    return next(name for name in modules if name.startswith("lab.models.")).rpartition(".")[2]
+def _family(backbone: Backbone) -> Family | None:
+    return next((each for each in families() if isinstance(backbone, each.backbone)), None)
+
+
+def family_of(backbone: Backbone) -> str | None:
+    """A user's subclass is of the family that it extends, and a wholly new backbone is of none."""
+    return family.name if (family := _family(backbone)) else None
 
 
 def whole(backbone: Backbone, heads: nn.ModuleDict) -> nn.Module:
@@ -62,27 +84,20 @@ def without_task(model: Model) -> Model:
 
 
 def is_of_a_family(model: Model) -> bool:
-    """Whether `describe` takes it. A bare table of vectors is of none."""
-    family = family_of(model.backbone)
-    has_settings = family != "backbone" and hasattr(model.backbone, "settings")
-    return (has_settings or family == ADAPTER) and isinstance(model.tokenizer, PieceTokenizer)
+    """Whether `describe` takes it. A bare table of vectors cannot be built again."""
+    family = _family(model.backbone)
+    return bool(family and family.build) and isinstance(model.tokenizer, PieceTokenizer)
 
 
 def describe(model: Model) -> dict[str, Any]:
     """All that `rebuild` needs, besides the tokenizer's own file."""
-    backbone: Any = model.backbone
-    family, tokenizer = family_of(backbone), model.tokenizer
-    if family == ADAPTER:
-        from lab.weights.transplants import describe_adapter
-
-        settings = describe_adapter(backbone)
-    elif is_of_a_family(model):
-        settings = asdict(backbone.settings)
-    else:
+    family, tokenizer = _family(model.backbone), model.tokenizer
+    if family is None or not is_of_a_family(model):
         raise ModelError(f"{model.name} cannot be saved as a run: choose one of the five families.")
+    settings = family.settings_of(model.backbone)
     roles = {role: tokenizer.token(number) for role, number in tokenizer.roles.items()}
     heads = [name for name in model.heads if name != TASK]
-    described = {"family": family, "settings": settings, "heads": heads, "roles": roles}
+    described = {"family": family.name, "settings": settings, "heads": heads, "roles": roles}
     return described | ({TASK: asdict(head_of(model).shape)} if TASK in model.heads else {})
 
 
@@ -90,23 +105,20 @@ def rebuild(
     described: Mapping[str, Any], backend: tokenizers.Tokenizer, *, fresh: bool = False
 ) -> tuple[Network, PieceTokenizer]:
     """The network and its tokenizer. Its weights are yet to be filled in, unless it is `fresh`."""
-    family, names, make_tokenizer = described["family"], described["heads"], PieceTokenizer
-    if not family.isidentifier():
-        raise ValueError(family)
+    family = next((each for each in families() if each.name == described["family"]), None)
+    if family is None or family.build is None:
+        raise ValueError(described["family"])
     # Loading leaves the user's random numbers alone.
     with torch.random.fork_rng(devices=[], enabled=not fresh):
-        if family == ADAPTER:
-            from lab.weights.transplants import build_adapter
-
-            backbone, heads = build_adapter(described["settings"], names)
+        if family.name == ADAPTER:  # transformers needs its lists, and fills buffers as it draws
+            backbone, heads = family.build(described["settings"], described["heads"])
         else:
-            module = import_module(f"lab.models.{family}")
-            make_tokenizer = getattr(module, "make_tokenizer", PieceTokenizer)
+            settings = with_tuples(described["settings"])
             with nullcontext() if fresh else NoInitialisation():
-                backbone, heads = module.build(with_tuples(described["settings"]), names)
+                backbone, heads = family.build(settings, described["heads"])
         if TASK in described:
             heads[TASK] = TaskHead(backbone, TaskShape(**with_tuples(described[TASK])))
-    return (backbone, heads), make_tokenizer(backend, described["roles"])
+    return (backbone, heads), family.tokenizer(backend, described["roles"])
 
 
 def with_tuples(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A network that transformers runs, taken out of its adapter or built afresh for a run."""
+"""A network that transformers runs: put in an adapter, described for a run, or taken out again."""
 
 import copy
 import json
@@ -7,12 +7,29 @@ from typing import Any
 
 import torch
 import transformers
+from torch import nn
 
 from lab.errors import ModelError
 from lab.model import Model
 from lab.models.adapter import AdaptedWordHead, Adapter
-from lab.weights.adapted import adapter_for, loader_for
-from lab.weights.networks import Network
+
+
+def loader_for(config: Any) -> tuple[Any, bool]:
+    """The class that builds it with any language-model head, and whether it is causal."""
+    if config.is_encoder_decoder:
+        return transformers.AutoModel, False
+    masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+    causal = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING and (
+        not masked or getattr(config, "is_decoder", False)
+    )
+    loader = transformers.AutoModelForMaskedLM if masked else transformers.AutoModel
+    return transformers.AutoModelForCausalLM if causal else loader, causal
+
+
+def adapter_for(whole: Any, *, causal: bool, context: int | None) -> Adapter:
+    if whole.config.is_encoder_decoder:
+        return Adapter(whole.get_encoder(), causal=False, context=context, whole=whole.config)
+    return Adapter(whole.base_model, causal=causal, context=context)
 
 
 def describe_adapter(backbone: Adapter) -> dict[str, Any]:
@@ -20,7 +37,9 @@ def describe_adapter(backbone: Adapter) -> dict[str, Any]:
     return {"config": config, "causal": "causal" in backbone.offers, "context": backbone.context}
 
 
-def build_adapter(settings: Mapping[str, Any], heads: Collection[str]) -> Network:
+def build_adapter(
+    settings: Mapping[str, Any], heads: Collection[str]
+) -> tuple[Adapter, dict[str, nn.Module]]:
     values = dict(settings["config"])
     config = transformers.CONFIG_MAPPING[values.pop("model_type")].from_dict(values)
     causal, loader = settings["causal"], loader_for(config)[0]
