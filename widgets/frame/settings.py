@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, Literal, Self, TypeVar, get_type_hints
 
 from lab.errors import LabError, no_such_setting, quoted
+from lab.validation import Limits, validated
 
 T = TypeVar("T")
 
@@ -25,8 +26,8 @@ def setting(
     A `local` one changes only how the browser draws the data that it has. `low` and `high` bound
     a number, `longest` a text and `most` a tuple. `called` is its name in messages.
     """
-    rules = {"local": local, "low": low, "high": high, "longest": longest, "most": most}
-    return field(default=default, metadata={**rules, "called": called})
+    limits = Limits(low, high, longest, most, largest=2**53)  # a browser rounds larger numbers
+    return field(default=default, metadata={"local": local, "limits": limits, "called": called})
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,9 @@ class Settings:
         checked = {}
         for name, value in changes.items():
             if name in known:
-                called = known[name].metadata["called"] or name.replace("_", " ")
-                checked[name] = _checked(value, kinds[name], known[name].metadata, called)
+                rules = known[name].metadata
+                called = rules["called"] or name.replace("_", " ")
+                checked[name] = validated(value, kinds[name], called, rules["limits"], LabError)
             elif name != "version":
                 raise LabError(no_such_setting(name, known))
         return replace(self, **checked)
@@ -74,7 +76,7 @@ class Settings:
     def text_limits(cls) -> dict[str, tuple[str, int]]:
         """So that the browser can refuse an over-long text without sending it."""
         return {
-            each.name: (each.metadata["called"] or each.name, each.metadata["longest"])
+            each.name: (each.metadata["called"] or each.name, each.metadata["limits"].longest)
             for each in fields(cls)
         }
 
@@ -98,33 +100,3 @@ class Ceiling:
 
     def forget(self, chosen: Collection[str]) -> None:
         self._asked = {name: value for name, value in self._asked.items() if name not in chosen}
-
-
-def _checked(value: Any, kind: Any, rules: Mapping[str, Any], called: str) -> Any:
-    if get_origin(kind) is tuple:
-        if not isinstance(value, list | tuple):
-            raise LabError(f"Give a list for the {called}, not {quoted(value)}.")
-        if len(value) > rules["most"]:
-            raise LabError(f"That is {len(value):,} entries: keep to {rules['most']:,} or fewer.")
-        return tuple(_checked(item, get_args(kind)[0], rules, called) for item in value)
-    if get_origin(kind) is Literal:
-        if value not in get_args(kind):
-            options = ", ".join(map(str, get_args(kind)))
-            raise LabError(f"The {called} cannot be {quoted(value)}: choose from {options}.")
-        return value
-    if kind is float and type(value) is int:
-        value = float(value)
-    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
-        wanted = {str: "a text", int: "a whole number", float: "a number", bool: "true or false"}
-        raise LabError(f"The {called} must be {wanted[kind]}, not {quoted(value)}.")
-    if kind is str:
-        if len(value) > rules["longest"]:
-            raise LabError(
-                f"The {called} has {len(value):,} characters: "
-                f"shorten it to {rules['longest']:,} or fewer."
-            )
-        if any("\ud800" <= character <= "\udfff" for character in value):
-            raise LabError(f"The {called} holds a damaged character: type it again.")
-    elif not (rules["low"] <= value <= rules["high"] and abs(value) < 2**53):
-        raise LabError(f"The {called} must be from {rules['low']:g} to {rules['high']:g}.")
-    return value
