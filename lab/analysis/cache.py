@@ -1,4 +1,4 @@
-"""Arrays that are slow to make: made once, kept on disk, and shared by memory mapping."""
+"""Slow work that can be stopped and taken up again. The arrays that it makes are cached."""
 
 import contextlib
 import os
@@ -8,17 +8,18 @@ from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from lab.data.corpora.array_folders import ArrayWriter, cached_arrays, read_arrays
+from lab.errors import DataError
 from lab.progress import Progress
-from lab.storage import cache_entry, fingerprint, written_aside
+from lab.storage import cache_entry, fingerprint
 from lab.visitors import ANALYSIS_BYTES, is_visitors_own
 
 Arrays = dict[str, NDArray[Any]]
 Work = Generator[float | None, None, Arrays]  # yields the share done, and returns the arrays
 
-VERSION = 1  # part of every key, so that another version's entries are never read
+VERSION = 2  # part of every key, so that another version's entries are never read
 MOST_BYTES = 3 * 2**30
 _MOST_UNFINISHED = 4
 
@@ -26,7 +27,7 @@ _unfinished: dict[Path, Work] = {}
 _turn = threading.Lock()
 
 
-def cached_arrays(
+def run_once(
     key: object,
     start: Callable[[], Work],
     doing: str,
@@ -42,43 +43,32 @@ def cached_arrays(
     folder = cache_entry("analysis", fingerprint(VERSION, key), private=private)
     while True:
         with _turn:
-            if folder not in _unfinished and (arrays := _load(folder)):
-                return arrays
+            if folder not in _unfinished and (found := read_arrays(folder, VERSION)):
+                with contextlib.suppress(OSError):
+                    os.utime(folder)  # it has been used
+                return found.arrays
             work = _unfinished.pop(folder, None) or start()
             try:
                 share = next(work)
             except StopIteration as finished:
-                made: Arrays = finished.value
-                _store(folder, made)
-                return _load(folder) or made
+                return _stored(folder, finished.value)
             _unfinished[folder] = work
             if len(_unfinished) > _MOST_UNFINISHED:
                 del _unfinished[next(iter(_unfinished))]
         progress(doing, share)
 
 
-def _load(folder: Path) -> Arrays:
-    try:
-        names = (folder / "names.txt").read_text().split()
-        if set(names) != {file.stem for file in folder.glob("*.npy")}:
-            raise EOFError("The list of names is cut short.")
-        arrays = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in names}
-    except (OSError, ValueError, EOFError):
-        shutil.rmtree(folder, ignore_errors=True)  # absent or damaged: it will be made again
-        return {}
-    with contextlib.suppress(OSError):
-        os.utime(folder)
-    return {name: np.asarray(array) for name, array in arrays.items()}
+def _stored(folder: Path, arrays: Arrays) -> Arrays:
+    def fill(out: ArrayWriter) -> None:
+        for name, array in arrays.items():
+            out.append(name, array)
+            out.shapes[name] = array.shape
 
-
-def _store(folder: Path, arrays: Arrays) -> None:
-    with contextlib.suppress(OSError):  # a full or read-only disk costs only time
-        with written_aside(folder) as draft:
-            draft.mkdir()
-            for name, array in arrays.items():
-                np.save(draft / f"{name}.npy", array, allow_pickle=False)
-            (draft / "names.txt").write_text(" ".join(arrays))
+    types = {name: array.dtype.str for name, array in arrays.items()}
+    with contextlib.suppress(DataError, OSError):  # a full or read-only disk costs only time
+        arrays = cached_arrays(folder, VERSION, types, fill).arrays
         _drop_least_used(folder.parent)
+    return arrays
 
 
 def _drop_least_used(root: Path) -> None:

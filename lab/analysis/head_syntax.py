@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lab.analysis.attention import merge
-from lab.analysis.cache import Work, cached_arrays
+from lab.analysis.cache import Work, run_once
 from lab.data.examples import Example, read_examples
 from lab.data.fetching.sources import Source
 from lab.errors import DataError, TextError, quoted
@@ -144,7 +144,7 @@ def tally(
         return {"right": right}
 
     content = fingerprint([(row.words, row.heads, row.relations) for row, _, _ in aligned])
-    right = cached_arrays(("syntax", model.fingerprint, content), work, doing, progress)["right"]
+    right = run_once(("syntax", model.fingerprint, content), work, doing, progress)["right"]
     by_relation = dict(zip(relations, right, strict=True))
     return Tally(by_relation, offsets, len(aligned), len(rows) - len(aligned))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lab.analysis.cache import Work, cached_arrays
+from lab.analysis.cache import Work, run_once
 from lab.analysis.neighbours import Neighbours, best, unit
 from lab.analysis.occurrences import backdrop, fits, ordinary_words
 from lab.data.gallery import built_in_sentences
@@ -103,7 +103,7 @@ def lexicon(
     key = ["lexicon", model.fingerprint, list(texts), centre[:, 0].tolist()]
     doing = "Indexing other words, once for each model"
     private = is_visitors_own(model.name) if sentences is None else None
-    stored = cached_arrays(key, read, doing, progress, private=private)
+    stored = run_once(key, read, doing, progress, private=private)
     examples = [texts[index] for index in stored["examples"]]
     contexts = frozenset(texts if "context" in model.offers else ())
     words = stored["words"].tolist()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lab.analysis.cache import Work, cached_arrays
+from lab.analysis.cache import Work, run_once
 from lab.analysis.neighbours import unit
 from lab.data.corpora.uses import Use
 from lab.data.gallery import built_in_sentences, everyday_sentences
@@ -40,7 +40,7 @@ def use_vectors(model: Model, uses: Sequence[Use], progress: Progress = silent) 
 
     key = ["uses", model.fingerprint, [(use.text, use.start, use.end) for use in uses]]
     doing = f"Reading {len(uses):,} sentences"
-    return cached_arrays(key, read, doing, progress, private=are_private(model, uses))["vectors"]
+    return run_once(key, read, doing, progress, private=are_private(model, uses))["vectors"]
 
 
 def fits(model: Model, text: str) -> bool:
@@ -103,7 +103,7 @@ def backdrop(model: Model, progress: Progress = silent) -> Backdrop:
 
     key = ["backdrop", model.fingerprint, sample]
     doing, private = "Finding the model's centre", is_visitors_own(model.name)
-    return Backdrop(**cached_arrays(key, read, doing, progress, private=private))
+    return Backdrop(**run_once(key, read, doing, progress, private=private))
 
 
 def _mean_cosine_between(groups: list[Floats]) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from lab.analysis.cache import Work, cached_arrays
+from lab.analysis.cache import Work, run_once
 from lab.analysis.neighbours import best, unit
 from lab.errors import ModelError, TextError, quoted
 from lab.model import Model
@@ -61,7 +61,7 @@ class Speller:
 
         key = ["spellings", model.fingerprint, self.words]
         doing, private = "Spelling the known words, once", is_visitors_own(model.name)
-        self._known = cached_arrays(key, read, doing, progress, private=private)
+        self._known = run_once(key, read, doing, progress, private=private)
 
     def nearest(self, word: str, count: int) -> list[tuple[str, float]]:
         """The nearest other known words, by the cosine of centred vectors."""

@@ -1,57 +1,75 @@
 """UMAP layouts, layer by layer.
 
 UMAP compiles for up to two minutes on first use and holds Python's interpreter lock meanwhile, so
-it runs in a process of its own: this module, started with `-m`.
+it runs in a process of its own. loky starts that process, as it needs no main guard in a script.
 """
 
-import atexit
+import contextlib
 import hashlib
-import subprocess
-import sys
-import tempfile
-import time
+import os
+import signal
+import threading
 import warnings
-from pathlib import Path
+from concurrent.futures import BrokenExecutor, Executor, Future, wait
 
 import numpy as np
 
-from lab.analysis.cache import Work, cached_arrays
+from lab.analysis.cache import Work, run_once
 from lab.analysis.projection import SAME_POINT, NeighbourMap, pca_map, spread, turn_towards
 from lab.errors import LabError
 from lab.progress import Progress, silent
 from lab.trace import Floats
 
 FEWEST_POINTS = 8  # with fewer there are no neighbourhoods to keep
-_workers: list[subprocess.Popen[str]] = []
+_workers: list[Executor] = []  # the last one is in use: it stays, so that UMAP compiles once
 
 
 def umap_map(units: Floats, progress: Progress = silent, *, private: bool = True) -> NeighbourMap:
     """Lay out (layer, item, width) in the worker process. The result is cached on disk."""
 
     def wait_for_worker() -> Work:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            np.save(Path(folder, "units.npy"), units)
-            worker = _send(folder)
-            while not Path(folder, "points.npy").exists():
-                if worker.poll() is not None:
-                    raise LabError("UMAP stopped before it had finished: choose PCA, or try again.")
-                time.sleep(0.02)
-                yield None
-            return {"points": np.load(Path(folder, "points.npy"))}
+        job, is_done = _send(units), False
+        while not is_done:
+            yield None  # the caller may stop waiting here
+            is_done = bool(wait([job], timeout=0.02).done)
+        if error := job.exception():
+            raise LabError(
+                "UMAP stopped before it had finished: choose PCA, or try again."
+            ) from error
+        return {"points": job.result()}
 
     key = ["umap", units.shape, hashlib.sha256(units.tobytes()).hexdigest()]
     doing = "Laying out UMAP, which compiles on first use"
-    stored = cached_arrays(key, wait_for_worker, doing, progress, private=private)
+    stored = run_once(key, wait_for_worker, doing, progress, private=private)
     return NeighbourMap(stored["points"], units)
 
 
-def _send(folder: str) -> subprocess.Popen[str]:
-    if not _workers or _workers[-1].poll() is not None:
-        command = [sys.executable, "-X", "utf8", "-P", "-m", __name__]
-        _workers.append(subprocess.Popen(command, stdin=subprocess.PIPE, encoding="utf-8"))
-        atexit.register(_workers[-1].kill)
-    print(folder, file=_workers[-1].stdin, flush=True)
-    return _workers[-1]
+def _send(units: Floats) -> Future[Floats]:
+    if _workers:
+        with contextlib.suppress(BrokenExecutor):  # its process has been killed: start another
+            return _workers[-1].submit(layouts, units)
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    safe = {"PYTHONSAFEPATH": "1"}  # a user's random.py in the current folder is not run
+    _workers.append(ProcessPoolExecutor(1, initializer=_follow, initargs=[os.getpid()], env=safe))
+    job = _workers[-1].submit(layouts, units)
+    # loky would wait at exit for a job that nobody wants. Unlike atexit, this hook comes first.
+    threading._register_atexit(_workers[-1].shutdown, kill_workers=True)  # type: ignore[attr-defined]
+    return job
+
+
+def _follow(parent: int) -> None:
+    """In the worker: outlive an interrupt of the kernel, and end when the kernel is killed."""
+    import psutil
+
+    def end_with_parent() -> None:
+        try:
+            psutil.Process(parent).wait()
+        finally:
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def layouts(units: Floats) -> Floats:
@@ -99,17 +117,3 @@ def _squared_up(points: Floats) -> Floats:
     plane = (points[:, 0] + 1j * points[:, 1]) * np.exp(1j * angles)[:, None]  # (angle, point)
     best = plane[np.abs(np.ptp(plane.real, axis=1) - np.ptp(plane.imag, axis=1)).argmin()]
     return np.stack([best.real, best.imag], axis=1).astype(np.float32)
-
-
-def _serve() -> None:
-    for line in sys.stdin:
-        folder = Path(line.rstrip("\n"))
-        try:
-            np.save(folder / "draft.npy", layouts(np.load(folder / "units.npy")))
-            (folder / "draft.npy").replace(folder / "points.npy")
-        except FileNotFoundError:
-            continue  # nobody is waiting for this one any more
-
-
-if __name__ == "__main__":
-    _serve()

@@ -1,9 +1,12 @@
-"""A cache folder of flat arrays: written a piece at a time, and read by memory mapping."""
+"""The one way to cache arrays: written a piece at a time, and read by memory mapping.
+
+A folder appears whole or not at all, so processes that make the same one need no lock.
+"""
 
 import json
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -23,14 +26,15 @@ class ArrayFolder:
 
 
 class ArrayWriter:
-    def __init__(self, streams: dict[str, BinaryIO], types: dict[str, str]) -> None:
+    def __init__(self, streams: dict[str, BinaryIO], types: Mapping[str, str]) -> None:
         self._streams, self._types = streams, types
         self.sizes = dict.fromkeys(types, 0)
+        self.shapes: dict[str, tuple[int, ...]] = {}  # an array without one is flat
         self.notices: tuple[str, ...] = ()
 
     def append(self, name: str, values: ArrayLike) -> None:
         array = np.asarray(values, dtype=self._types[name])
-        self._streams[name].write(array.tobytes())
+        self._streams[name].write(array.ravel().data)
         self.sizes[name] += array.size
 
     def append_bytes(self, name: str, data: bytes) -> None:
@@ -42,7 +46,7 @@ class ArrayWriter:
 
 
 def cached_arrays(
-    folder: Path, version: int, types: dict[str, str], fill: Callable[[ArrayWriter], None]
+    folder: Path, version: int, types: Mapping[str, str], fill: Callable[[ArrayWriter], None]
 ) -> ArrayFolder:
     """The arrays in `folder`. If it is missing, damaged or of another version, `fill` makes it."""
     if folder.exists():
@@ -50,8 +54,8 @@ def cached_arrays(
             return found
         shutil.rmtree(folder, ignore_errors=True)
     try:
-        with _writing(folder, version, types) as writer:
-            fill(writer)
+        with written_aside(folder) as draft:
+            _write(draft, version, types, fill)
     except OSError as error:
         raise DataError(
             f"The cache in {quoted(folder.parent, 200)} could not be written ({error.strerror}); "
@@ -68,25 +72,29 @@ def read_arrays(folder: Path, version: int) -> ArrayFolder | None:
         if contents["format"] != version:
             return None
         arrays = {
-            name: np.memmap(folder / f"{name}.bin", kind, "r", shape=size).view(np.ndarray)
-            if size
-            else np.empty(0, kind)
-            for name, (kind, size) in contents["arrays"].items()
+            name: _mapped(folder / f"{name}.bin", kind, shape)
+            for name, (kind, shape) in contents["arrays"].items()
         }
         return ArrayFolder(folder, arrays, tuple(contents["notices"]))
     except (OSError, ValueError, KeyError, TypeError):
         return None
 
 
-@contextmanager
-def _writing(folder: Path, version: int, types: dict[str, str]) -> Iterator[ArrayWriter]:
-    with written_aside(folder) as draft, ExitStack() as stack:
-        draft.mkdir()
+def _mapped(file: Path, kind: str, shape: Any) -> NDArray[Any]:
+    if not np.prod(shape):  # an empty file cannot be mapped
+        return np.empty(shape, kind)
+    return np.asarray(np.memmap(file, kind, "r", shape=shape))
+
+
+def _write(
+    folder: Path, version: int, types: Mapping[str, str], fill: Callable[[ArrayWriter], None]
+) -> None:
+    folder.mkdir()
+    with ExitStack() as stack:
         streams: dict[str, BinaryIO] = {
-            name: stack.enter_context((draft / f"{name}.bin").open("wb")) for name in types
+            name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in types
         }
-        writer = ArrayWriter(streams, types)
-        yield writer
-        arrays = {name: [types[name], size] for name, size in writer.sizes.items()}
-        contents = {"format": version, "arrays": arrays, "notices": writer.notices}
-        (draft / "contents.json").write_text(json.dumps(contents) + "\n", encoding="utf-8")
+        fill(out := ArrayWriter(streams, types))
+    arrays = {name: [types[name], out.shapes.get(name, out.sizes[name])] for name in types}
+    contents = {"format": version, "arrays": arrays, "notices": out.notices}
+    (folder / "contents.json").write_text(json.dumps(contents) + "\n", encoding="utf-8")
