@@ -32,9 +32,31 @@ _ACTIVATIONS = {"erf": "gelu", "tanh": "gelu_new"}
 def export(
     model: Model | str | os.PathLike[str], path: str | os.PathLike[str], *, backbone: bool = False
 ) -> None:
-    """Save BERT or GPT as a new folder that transformers loads. A fine-tuned model keeps its head
-    and its labels, unless only the `backbone` is asked for. A path that ends in .vec, .txt or .bin
-    gets any model's embedding table instead, in word2vec's format."""
+    """Save a model in a format that other tools read.
+
+    ```python
+    import lab
+
+    lab.export("bert-mini", "my-bert")  # a folder for transformers
+    lab.export("word2vec-mini", "my-vectors.vec")  # a file for gensim
+    ```
+
+    Args:
+        model: A model, or any name or path that `lab.load` takes.
+        path: Where to save it. The ending chooses the format.
+
+            - A path that ends in `.vec`, `.txt` or `.bin` gets the embedding table of any model,
+              in word2vec's format. That is binary for `.bin`, and text for the other two.
+            - Any other path becomes a folder that `from_pretrained` in transformers loads, with
+              the tokenizer in it. The folder must be new or empty. This works for BERT, GPT and
+              the other Transformers, but not for word2vec, ELMo or ULMFiT.
+        backbone: Whether to leave a fine-tuned model's task head out of the folder. By default,
+            the head and its labels are saved too.
+
+    Raises:
+        LabError: transformers has no such model, the model's modules were changed in Python, or
+            the path cannot be written. No half-written folder is left behind.
+    """
     model = model if isinstance(model, Model) else load(model, device="cpu")
     target = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on "~nobody")
     if target.suffix in _VECTOR_FILES:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import tokenizers
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 from tokenizers.implementations.byte_level_bpe import ByteLevelBPETokenizer
 from torch import Tensor
@@ -46,12 +47,10 @@ def check_weight_files(folder: Path) -> list[Path]:
 
 def read_weights(folder: Path) -> dict[str, Tensor]:
     """Memory-mapped: nothing is read until it is used, and processes share one copy."""
-    weights = {}
+    weights: dict[str, Tensor] = {}
     for file in check_weight_files(folder):
         try:
-            with safe_open(file, framework="pt") as opened:
-                names = opened.keys()
-                weights.update({name: opened.get_tensor(name) for name in names})
+            weights |= load_file(file)
         except SafetensorError as error:
             raise ModelError(f"{file} is damaged: save or download the model again.") from error
     return weights

@@ -31,10 +31,44 @@ def load(
     device: str | torch.device | None = None,
     progress: Progress | None = None,
 ) -> Model:
-    """Load a model by its name or Hugging Face id, or from a folder or file of vectors.
+    """Load a model, with its tokenizer and its heads, ready to read a text.
 
-    "static:" before a name gives that model's embedding table as a static model. `device` is
-    "cuda", "mps" or "cpu"; by default, the first of those that the machine has.
+    ```python
+    import lab
+
+    model = lab.load("bert-mini")
+    print(model.read("They play chess.").vector("play").shape)
+    ```
+
+    A model that is not yet on this computer is downloaded once, and then loads with no network.
+    No code from a model's files is ever run.
+
+    Args:
+        source: The model's name or path, which is one of the following.
+
+            - A shipped mini is `word2vec-mini`, `elmo-mini`, `ulmfit-mini`, `gpt-mini` or
+              `bert-mini`.
+            - A Hugging Face id, such as `google-bert/bert-base-uncased`, names a text encoder or
+              decoder. A folder that transformers saved does the same.
+            - A run is given by its folder, or by the name that it has in the Pretraining app.
+            - An author's own release is given by its name, such as `elmo-small`, or by the path
+              of ELMo's or fastai's files.
+            - A file of word vectors is in the format of word2vec, GloVe or fastText.
+
+            With `static:` before any of these, the result is only that model's embedding table,
+            which gives a token the same vector in every sentence.
+        device: Where the model runs: `"cuda"`, `"mps"` or `"cpu"`. The default is the first of
+            those that this computer has.
+        progress: A function that is called during a download or a conversion, with what is being
+            done and the share that is finished, or `None` if that is unknown. The default draws
+            a bar on standard error.
+
+    Returns:
+        The model, with dropout switched off.
+
+    Raises:
+        LabError: The model cannot be found, downloaded or read, or the device is not there.
+            The message says what to do.
     """
     if progress is None:
         with progress_bar() as bar:
