@@ -8,6 +8,7 @@ from hypothesis import settings
 import lab
 from lab.weights.hub import cached_folder
 from tests.mirror import running_mirror
+from tests.references import skip_if_out_of_reach
 
 ROOT = Path(__file__).parents[1]
 
@@ -34,15 +35,14 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def published():
-    """`published(name)` loads a hub model once, or skips where it cannot be downloaded."""
+    """`published(name)` loads a hub model once, or skips where the hub cannot give it."""
 
     @cache
     def load(name):
         try:
             return lab.load(name, device="cpu")
         except lab.LabError as error:
-            if "could not be downloaded" in str(error):
-                pytest.skip(f"{name} is not cached and the hub cannot be reached")
+            skip_if_out_of_reach(name, error)
             raise
 
     return load

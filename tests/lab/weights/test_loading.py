@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save_file
 import lab
 from lab.devices import choose_device
 from lab.weights.hub import cached_folder
+from tests.references import skip_if_out_of_reach
 
 
 @pytest.fixture(params=["ours", "adapter"])
@@ -121,7 +122,8 @@ def test_a_download_reports_its_progress(tiny, tmp_path, monkeypatch):
     try:
         lab.load("bert-tiny", progress=lambda doing, share: shares.append(share))
     except lab.LabError as error:
-        pytest.skip(str(error))
+        skip_if_out_of_reach("bert-tiny", error)
+        raise
     assert shares[-1] == 1 and cached_folder("bert-tiny").is_relative_to(tmp_path)
 
 
