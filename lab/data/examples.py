@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
 
-from lab.data import names
-from lab.data.choices import Choices, Expected, choose_split, split_name
-from lab.data.fetching.catalogue import CORPUS_TASKS, DataSet
+from lab.data.choices import Choices, Expected, choose_split
+from lab.data.fetching.catalogue import CORPUS_TASKS
 from lab.data.fetching.sources import Found, Source, is_named, locate
-from lab.data.formats import binary_tables, conll, files, json_tables, published, readers, tables
+from lab.data.formats import binary_tables, files, folders, json_tables, readers, tables
+from lab.data.formats.conll import read_conll
+from lab.data.labelled import published
 from lab.data.labelled.table_rows import examples_from
+from lab.data.labelled.tagged_words import from_conll
 from lab.data.notices import Notices
 from lab.data.rows import Example, Examples, overlap_notice
 from lab.errors import DataError, quoted
@@ -60,14 +61,14 @@ def read_found(found: Found, progress: Progress) -> Examples:
     if entry and entry.task in CORPUS_TASKS:
         raise DataError(f"{quoted(found.name)} is a corpus, without labels; choose labelled data.")
     if entry and entry.reader:
-        examples = _read_published(found, entry, progress)
+        examples = published.read_published(found, entry, progress)
     else:
         examples = _read_files(found, progress)
     if found.split:
         split = found.split if len(found.splits) > 1 else None
         examples = replace(examples, name=found.full_name, split=split, splits=tuple(found.splits))
     if entry:
-        examples = _as_catalogued(examples, found, entry)
+        examples = published.as_catalogued(examples, found, entry)
     return _finished(examples, found.notices)
 
 
@@ -75,77 +76,19 @@ def _read_files(found: Found, progress: Progress) -> Examples:
     choices, notices, paths = found.choices, found.notices, found.paths
     if paths[0].is_dir():
         inside = files.children(paths[0])
-        if len(paths) > 1 or not inside or readers.kind_by_name(inside[0]) not in readers.TABLES:
-            table = readers.read_folders(found.name, paths, choices, notices, progress)
-            return _from_table(table, choices, notices, progress)
+        if len(paths) > 1 or not inside or not readers.is_table(inside[0]):
+            table = folders.read_folders(found.name, paths, choices, notices, progress)
+            return examples_from(table, choices, notices, progress)
         paths = files.files_in(paths[0])
-    kinds = [readers.kind_of(path, choices) for path in paths]
-    if "conll" in kinds:
-        if choices.split:
-            choose_split(found.name, choices.split, ["all"])
-        texts = [files.read_text(path, choices.encoding, notices, progress) for path in paths]
-        return conll.read_conll(found.name, "\n\n".join(texts).split("\n"), choices, notices)
+    needed = [readers.reader_for(path, choices) for path in paths]
+    if read_conll in needed:  # a short one among them may not have been recognised
+        choose_split(found.name, choices.split or None, ["all"])
+        parts = [read_conll(path, choices, notices, progress) for path in paths]
+        return from_conll(tables.joined(found.name, parts), choices, notices)
     parts = [
-        readers.read_table(path, kind, choices, notices, progress)
-        for path, kind in zip(paths, kinds, strict=True)
+        read(path, choices, notices, progress) for read, path in zip(needed, paths, strict=True)
     ]
-    return _from_table(tables.joined(found.name, parts), choices, notices, progress)
-
-
-def _from_table(
-    table: tables.Table, choices: Choices, notices: Notices, progress: Progress
-) -> Examples:
-    """A column called "split" divides a table. Unless a split is asked for, all of it is read."""
-    keys = list(map(names.key, table.columns))
-    column = keys.index("split") if "split" in keys else None
-    parts = ["all" if column is None else split_name(str(cells[column])) for _, cells in table.rows]
-    splits = list(dict.fromkeys(parts))
-    split = None
-    if choices.split is not None and splits:
-        split = choose_split(table.name, choices.split, splits)
-        rows = [row for row, part in zip(table.rows, parts, strict=True) if part == split]
-        table = replace(table, name=f"{table.name}::{split}", rows=rows, original=None)
-    elif len(splits) > 1:
-        notices.add("The rows of every split were read; add ::train or ::test to read one.")
-    examples = examples_from(table, choices, notices, progress)
-    return replace(examples, split=split, splits=() if column is None else tuple(splits))
-
-
-def _read_published(found: Found, entry: DataSet, progress: Progress) -> Examples:
-    rows: list[Example] = []
-    for path in found.paths:
-        progress(f"Reading {found.name}", None)
-        try:
-            rows.extend(published.READERS[str(entry.reader)](path, found))
-        except (ValueError, LookupError, SyntaxError) as error:
-            raise _not_as_published(path, entry) from error
-    return Examples(tuple(rows), found.name, entry.task)
-
-
-def _not_as_published(path: Path, entry: DataSet) -> DataError:
-    return DataError(
-        f"{quoted(path, 200)} is not laid out as {entry.name} is published; replace or delete it."
-    )
-
-
-def _as_catalogued(examples: Examples, found: Found, entry: DataSet) -> Examples:
-    """Classes get their names, and a copy that is not the whole set gets a name of its own."""
-    examples = replace(examples, original=None)
-    if entry.labels:
-        rows = (
-            replace(row, label=entry.labels.get(row.label or "", row.label)) for row in examples
-        )
-        examples = replace(examples, rows=tuple(rows))
-    count = len(examples) + sum(row.unit != "file" for row in found.notices.left_out)
-    expected = entry.rows.get(found.split or "", count)
-    if count != expected:
-        name = replace(found, name=f"{entry.name}-{count}").full_name
-        found.notices.add(
-            f"This copy of {examples.name} has {count:,} rows, not the published {expected:,}, "
-            f"so results call it {name}."
-        )
-        examples = replace(examples, name=name)
-    return examples
+    return examples_from(tables.joined(found.name, parts), choices, notices, progress)
 
 
 def _read_object(source: object, choices: Choices, progress: Progress) -> Examples:
@@ -173,7 +116,7 @@ def _read_object(source: object, choices: Choices, progress: Progress) -> Exampl
         raise DataError(
             f"A {name} is not a source; give a path, a name, a DataFrame or a list of rows."
         )
-    return _finished(_from_table(table, choices, notices, progress), notices)
+    return _finished(examples_from(table, choices, notices, progress), notices)
 
 
 def _is_dataset(source: object) -> bool:

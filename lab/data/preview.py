@@ -7,7 +7,7 @@ from typing import Any
 from lab.data.corpus import Corpus, holds_running_text, open_found
 from lab.data.examples import read_examples, read_found
 from lab.data.fetching.sources import Found, Source, is_named, locate
-from lab.data.formats import readers
+from lab.data.formats import folders
 from lab.data.notices import Settled
 from lab.data.rows import Examples, overlap_notice
 from lab.errors import DataError
@@ -30,7 +30,7 @@ def open_source(
 
 def _is_corpus(found: Found) -> bool:
     first = found.paths[0]
-    has_classes = first.is_dir() and bool(readers.class_folders(first))
+    has_classes = first.is_dir() and bool(folders.class_folders(first))
     wants_rows = found.choices.task or (has_classes and not found.choices.layout)
     return holds_running_text(found) and not wants_rows
 

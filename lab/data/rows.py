@@ -1,14 +1,16 @@
 """Labelled data in memory: one row, and a sequence of rows that knows where it came from."""
 
 import hashlib
+import random
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Self, overload
 
 from lab.data.formats.originals import Original
-from lab.data.labelled import splits as splitting
 from lab.data.notices import LeftOut, Settled, counted
 from lab.errors import DataError, quoted
 from lab.text.words import Span, fold
@@ -125,7 +127,7 @@ class Examples(Sequence[Example]):
             raise DataError(f"A sample needs at least one row, not {count}.")
         if count >= len(self):
             return self
-        positions = splitting.stratified_order(self._strata(), seed)[:count]
+        positions = _stratified_order(self._strata(), seed)[:count]
         return self._part(sorted(positions), f"sample of {count:,}, seed {seed}")
 
     def hold_out(self, share: float = 0.2, seed: int = 0) -> tuple[Self, Self]:
@@ -135,9 +137,9 @@ class Examples(Sequence[Example]):
             raise DataError(f"The share to hold out must be between 0 and 1, not {share}.")
         groups, texts = [row.group for row in self], list(map(texts_of, self))
         if len(set(groups) - {None}) > 1:
-            held = splitting.held_out_groups(groups, texts, share, seed)
+            held = _held_out_groups(groups, texts, share, seed)
         else:
-            held = splitting.held_out_rows(self._strata(), texts, share, seed)
+            held = _held_out_rows(self._strata(), texts, share, seed)
         if not held:
             raise DataError(
                 f"{quoted(self.name)} has too few rows to hold any out; "
@@ -149,7 +151,7 @@ class Examples(Sequence[Example]):
 
     def _strata(self) -> list[object]:
         if self.task == "regression":
-            return list(splitting.quantile_bins([row.value or 0.0 for row in self]))
+            return list(_quantile_bins([row.value or 0.0 for row in self]))
         has_classes = self.task in ("classification", "choice", "coreference")
         return [row.label if has_classes else None for row in self]
 
@@ -188,3 +190,97 @@ def overlap_notice(train: Sequence[Example], test: Sequence[Example]) -> str | N
         f"The training data also has the text of {len(shared):,} of the "
         f"{counted(len(test), 'test row')}, such as {quoted(test[shared[0]].text)}."
     )
+
+
+# Seeded choices of rows, by position. A stratum is whatever should stay in proportion.
+
+
+def _shuffled_strata(strata: Sequence[object], seed: int) -> list[list[int]]:
+    members: dict[object, list[int]] = {}
+    for position, stratum in enumerate(strata):
+        members.setdefault(stratum, []).append(position)
+    generator = random.Random(seed)
+    shuffled = list(members.values())
+    for positions in [*shuffled, shuffled]:
+        generator.shuffle(positions)  # type: ignore[arg-type]
+    return shuffled
+
+
+def _stratified_order(strata: Sequence[object], seed: int) -> list[int]:
+    """All positions: one of each stratum first, and from there on every prefix in proportion."""
+    ranked = [
+        ((rank + 0.5) / len(positions) if rank else 0.0, turn, position)
+        for turn, positions in enumerate(_shuffled_strata(strata, seed))
+        for rank, position in enumerate(positions)
+    ]
+    return [position for _, _, position in sorted(ranked)]
+
+
+def _held_out_rows(
+    strata: Sequence[object], texts: Sequence[object], share: float, seed: int
+) -> set[int]:
+    """`share` of the positions, and of each stratum. Equal texts go together, and every stratum
+    keeps one position for training."""
+    twins: dict[object, list[int]] = {}
+    for position, text in enumerate(texts):
+        twins.setdefault(text, []).append(position)
+    ranked = []
+    for turn, positions in enumerate(_shuffled_strata(strata, seed)):
+        units = [unit for position in positions if (unit := twins[texts[position]])[0] == position]
+        total, ends = sum(map(len, units)), accumulate(map(len, units))
+        ranked += [
+            ((end - len(unit) / 2) / total, turn, unit)
+            for unit, end in zip(units, ends, strict=True)
+        ]
+    left, wanted = Counter(strata), max(1, round(share * len(strata)))
+
+    def can_be_spared(unit: list[int]) -> bool:
+        taken = Counter(strata[position] for position in unit)
+        return all(left[stratum] > count for stratum, count in taken.items())
+
+    held: set[int] = set()
+    for *_, unit in sorted(ranked):
+        if len(held) + len(unit) <= wanted and can_be_spared(unit):
+            held.update(unit)
+            left.subtract(strata[position] for position in unit)
+    if held:
+        return held
+    smallest = sorted(twins.values(), key=len)  # each is larger than the share
+    return next((set(unit) for unit in smallest if can_be_spared(unit)), held)
+
+
+def _held_out_groups(
+    groups: Sequence[str | None], texts: Sequence[object], share: float, seed: int
+) -> set[int]:
+    """Whole groups, as near to `share` of the positions as they come. None is no group."""
+    wanted = share * len(groups)
+    held: set[int] = set()
+    for positions in _shuffled_strata(_linked(groups, texts), seed)[:-1]:
+        if not held or len(held) + len(positions) / 2 <= wanted:
+            held.update(positions)
+    return held
+
+
+def _linked(*keyings: Sequence[object]) -> list[int]:
+    """One number for all the positions that a chain of equal keys joins. None joins nothing."""
+    leaders = list(range(len(keyings[0])))
+
+    def leader(position: int) -> int:
+        while leaders[position] != position:
+            leaders[position] = position = leaders[leaders[position]]
+        return position
+
+    for keys in keyings:
+        firsts: dict[object, int] = {}
+        for position, key in enumerate(keys):
+            if key is not None:
+                leaders[leader(position)] = leader(firsts.setdefault(key, position))
+    return list(map(leader, range(len(leaders))))
+
+
+def _quantile_bins(values: Sequence[float]) -> list[int]:
+    """Strata for numbers: up to ten ranges with equally many values."""
+    count = max(1, min(10, len(values) // 10))
+    ordered = sorted(values)
+    edges = [ordered[len(ordered) * step // count] for step in range(1, count)]
+    return [bisect_right(edges, value) for value in values]

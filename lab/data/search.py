@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from lab.data.corpora.uses import Use
-from lab.data.corpora.word_index import open_index
 from lab.data.corpus import Corpus
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
@@ -27,7 +26,7 @@ def find_uses(
 
     In a corpus with senses, these are the tagged words with that lemma or that form.
     """
-    index = open_index(corpus, progress)
+    index = corpus.word_index(progress)
 
     def sample(total: int) -> list[int]:
         return sorted(random.Random(seed).sample(range(total), max(0, min(limit, total))))
@@ -54,4 +53,4 @@ def tagged_uses(corpus: Corpus, *, progress: Progress = silent) -> Iterator[tupl
     """The lemma and the use of every sense-tagged word, in the order of the corpus."""
     if not corpus.has_senses:
         raise DataError(f"{quoted(corpus.name)} has no sense tags; semcor has them.")
-    return open_index(corpus, progress).tagged()
+    return corpus.word_index(progress).tagged()

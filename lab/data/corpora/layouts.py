@@ -88,6 +88,12 @@ def documents_of(
         yield document
 
 
+def sentences_in(text: str, notices: Notices, is_one: bool = False) -> Iterator[str]:
+    """The sentences of a text whose paragraphs have blank lines between them."""
+    for paragraph in text.split("\n\n"):
+        yield from sentences_of(paragraph, notices, is_one)
+
+
 def sentences_of(paragraph: str, notices: Notices, is_one: bool = False) -> Iterator[str]:
     """The sentences of a paragraph, with single spaces, and none too long to read."""
     paragraph = " ".join(paragraph.split())

@@ -15,3 +15,7 @@ class Use:
     @property
     def word(self) -> str:
         return self.text[self.start : self.end]
+
+
+TaggedSentence = tuple[str, list[tuple[str, Use]]]
+"""A sentence, with the lemma and the use of each word that has one sense."""

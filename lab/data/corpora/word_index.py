@@ -1,21 +1,17 @@
 """A corpus as sentences and word numbers on disk, so that any word is found by one array scan."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lab.data.corpora.array_folders import ArrayWriter, cached_arrays
-from lab.data.corpora.uses import Use
+from lab.data.corpora.uses import TaggedSentence, Use
 from lab.progress import Progress
 from lab.storage import cache_entry, fingerprint
 from lab.text.words import fold, split_words
-
-if TYPE_CHECKING:
-    from lab.data.corpus import Corpus
 
 FORMAT = 1
 _DECODING = 2  # raise it when the same bytes give other letters; runs keep the corpus's fingerprint
@@ -29,6 +25,8 @@ _TYPES = {
 }
 _SCAN = 1 << 23
 _LEMMA, _FORM = 3, 4
+
+_Sentences = Callable[[Progress], Iterator[TaggedSentence]]
 
 
 class WordIndex:
@@ -83,9 +81,12 @@ class WordIndex:
             yield names[lemma], Use(text, start, end, names[sense])
 
 
-def open_index(corpus: "Corpus", progress: Progress) -> WordIndex:
-    folder = cache_entry("word-index", fingerprint(_DECODING, corpus.fingerprint))
-    return WordIndex(cached_arrays(folder, FORMAT, _TYPES, partial(_fill, corpus, progress)).arrays)
+def open_index(name: str, key: str, read: _Sentences, progress: Progress) -> WordIndex:
+    """The index of the corpus with the fingerprint `key`, which is `read` only if it has none."""
+    folder = cache_entry("word-index", fingerprint(_DECODING, key))
+    return WordIndex(
+        cached_arrays(folder, FORMAT, _TYPES, partial(_fill, name, read, progress)).arrays
+    )
 
 
 class _Vocabulary(dict[str, int]):
@@ -107,17 +108,17 @@ class _Chunks(dict[str, list[int]]):
         return self[chunk]
 
 
-def _fill(corpus: "Corpus", progress: Progress, out: ArrayWriter) -> None:
+def _fill(name: str, read: _Sentences, progress: Progress, out: ArrayWriter) -> None:
     latest: float | None = None
 
     def report(doing: str, share: float | None) -> None:
         nonlocal latest
         latest = share
-        progress(f"Indexing {corpus.name}", share)
+        progress(f"Indexing {name}", share)
 
     vocabulary = _Vocabulary()
     chunks = _Chunks(vocabulary)
-    sentences = _with_tags(corpus, report, vocabulary, out)
+    sentences = _writing_tags(read(report), vocabulary, out)
     out.append("text_starts", [0])
     out.append("word_starts", [0])
     while batch := list(islice(sentences, 1000)):
@@ -131,14 +132,11 @@ def _fill(corpus: "Corpus", progress: Progress, out: ArrayWriter) -> None:
     out.append_bytes("vocabulary", "\n".join(["", *vocabulary, ""]).encode())
 
 
-def _with_tags(
-    corpus: "Corpus", progress: Progress, vocabulary: _Vocabulary, out: ArrayWriter
+def _writing_tags(
+    sentences: Iterator[TaggedSentence], vocabulary: _Vocabulary, out: ArrayWriter
 ) -> Iterator[str]:
-    """The sentences of a corpus. Its sense tags, if it has any, are written on the way."""
-    if corpus.tagged_with is None:
-        yield from corpus.sentences(progress)
-        return
-    for number, (text, tags) in enumerate(corpus.tagged_with(progress)):
+    """The text of each sentence. Its sense tags, if it has any, are written on the way."""
+    for number, (text, tags) in enumerate(sentences):
         for lemma, use in tags:
             names = fold(lemma), fold(use.word), str(use.sense)
             out.append("tags", [number, use.start, use.end, *map(vocabulary.__getitem__, names)])

@@ -10,7 +10,6 @@ from typing import Any
 from lab.data import names
 from lab.data.fetching import downloads, hub
 from lab.data.formats import archives
-from lab.data.notices import listed
 from lab.downloads import cached_path
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
@@ -48,7 +47,7 @@ class DataSet:
     instead: str | None = None  # what to download where this one has no publisher's copy
     files: dict[str, str] = field(default_factory=dict)  # a pattern for each split
     rows: dict[str, int] = field(default_factory=dict)  # as published; other counts are renamed
-    reader: str | None = None  # for a layout of its own; see published.py
+    reader: str | None = None  # for a layout of its own; see published.py in labelled and corpora
     choices: dict[str, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)  # names for numbered classes
 
@@ -117,10 +116,6 @@ def is_available(entry: DataSet) -> bool:
     return bool(entry.builtin or is_cached or local_copy(entry.folder))
 
 
-def available_names() -> str:
-    return listed((entry.name for entry in data_sets().values() if is_available(entry)), 80)
-
-
 def local_copy(name: str) -> Path | None:
     """The folder, file or archive of this name in TRANSFER_LAB_DATA."""
     for root in filter(None, os.environ.get("TRANSFER_LAB_DATA", "").split(os.pathsep)):
@@ -148,10 +143,7 @@ def fetch(entry: DataSet, split: str, progress: Progress = silent) -> list[Path]
             f"{quoted(entry.name)} is only read from the folder TRANSFER_LAB_DATA, which lacks "
             f"its {split} split; use {entry.instead}, which can be downloaded."
         )
-    try:
-        paths = [downloads.download(url, entry.name, progress) for url in urls]
-    except downloads.Unreachable as error:
-        raise with_alternatives(error) from error
+    paths = [downloads.download(url, entry.name, progress) for url in urls]
     if archives.is_archive(paths[0]):
         paths = entry.files_under(archives.unpacked(paths[0], progress), split)
     if not paths:
@@ -160,10 +152,3 @@ def fetch(entry: DataSet, split: str, progress: Progress = silent) -> list[Path]
             "put a copy of the set in the folder TRANSFER_LAB_DATA."
         )
     return paths
-
-
-def with_alternatives(error: DataError) -> DataError:
-    return DataError(
-        f"{error}; go online, set TRANSFER_LAB_DATA to a folder that has it, "
-        f"or use what is here: {available_names()}."
-    )

@@ -27,7 +27,7 @@ def is_id(name: str) -> bool:
     return (
         re.fullmatch(r"[A-Za-z0-9][\w-]*/\w[\w.-]{0,95}", name) is not None
         and not re.search(r"\.(txt|md|gz|bz2|xz|tar|tgz)$", name)
-        and readers.kind_by_name(Path(name)) == readers.PLAIN
+        and readers.is_plain(Path(name))
         and not Path(name).parent.exists()
     )
 

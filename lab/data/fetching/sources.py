@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 from lab.data.choices import Choices, choose_split, is_path, parse_source, split_in_name, split_name
 from lab.data.fetching import catalogue, downloads, hub
-from lab.data.fetching.catalogue import DataSet
-from lab.data.formats import archives, files, readers
+from lab.data.fetching.catalogue import DataSet, is_available
+from lab.data.formats import archives, files, folders, readers
 from lab.data.notices import Notices, listed
 from lab.errors import DataError, quoted
 from lab.progress import Progress
@@ -47,16 +47,24 @@ def locate(source: str | os.PathLike[str], given: dict[str, object], progress: P
         name = name.strip().strip("\"'")  # as a file manager copies a path
     if is_path(name):
         return _at_path(Path(name).expanduser(), choices, progress)
+    try:
+        return _by_name(name, choices, progress)
+    except downloads.Unreachable as error:
+        here = [entry.name for entry in catalogue.data_sets().values() if is_available(entry)]
+        raise DataError(
+            f"{error}; go online, set TRANSFER_LAB_DATA to a folder that has it, "
+            f"or use what is here: {listed(here, 80)}."
+        ) from error
+
+
+def _by_name(name: str, choices: Choices, progress: Progress) -> Found:
     if entry := catalogue.lookup(name):
         split = choose_split(entry.name, choices.split, entry.splits)
         return _named(entry, split, catalogue.fetch(entry, split, progress), choices)
     if name and (path := catalogue.local_copy(name)):
         return _at_path(path, choices, progress)
     if hub.is_id(name):
-        try:
-            paths, split, splits = hub.fetch(name, choices, progress)
-        except downloads.Unreachable as error:
-            raise catalogue.with_alternatives(error) from error
+        paths, split, splits = hub.fetch(name, choices, progress)
         name += f"::config={choices.config}" if choices.config else ""
         found = Found(name, paths, replace(choices, split=None), split, splits)
         if split.startswith("partial"):
@@ -93,13 +101,13 @@ def _at_path(path: Path, choices: Choices, progress: Progress) -> Found:
     if not inside:
         raise DataError(f"{quoted(name)} is empty; choose a folder with the data in it.")
     found = Found(name, [path], choices)
-    tables = [p for p in inside if p.is_file() and readers.kind_by_name(p) in readers.TABLES]
+    tables = [p for p in inside if p.is_file() and readers.is_table(p)]
     if by_split := _by_split(tables if len(tables) > 1 else inside):
         found.splits = list(by_split)
         found.split = choose_split(name, choices.split, found.splits)
         found.paths, found.choices = by_split[found.split], replace(choices, split=None)
         unused = set(inside).difference(*by_split.values())
-    elif len(inside) == 1 or (2 * len(tables) >= len(inside) and not readers.class_folders(path)):
+    elif len(inside) == 1 or (2 * len(tables) >= len(inside) and not folders.class_folders(path)):
         found.paths = tables or inside
         unused = set(inside).difference(found.paths)
     else:

@@ -110,6 +110,11 @@ def _as_shown(cell: Any) -> str:
     return Shown.of(text, value, cell.number_format)
 
 
+def read_parquet(path: Path, choices: Choices, notices: Notices, progress: Progress) -> Table:
+    records = parquet_records(path, progress, limits.TABLE_BYTES)
+    return from_records(path.name, enumerate(records, 1), notices, "row")
+
+
 def parquet_records(path: Path, progress: Progress, limit: int) -> Iterator[dict[str, Any]]:
     import pyarrow
     import pyarrow.parquet

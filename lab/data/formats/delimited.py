@@ -3,16 +3,30 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
+from pathlib import Path
+from statistics import fmean
 
 from lab.data import limits, names
-from lab.data.formats import stray_quotes
-from lab.data.formats.tables import Row
+from lab.data.choices import Choices
+from lab.data.formats import files
+from lab.data.formats.tables import Row, Table, from_grid
 from lab.data.notices import Notices
+from lab.progress import Progress
+
+ENDINGS = (".csv", ".tsv", ".tab", ".psv")
 
 _DELIMITERS = "\t,;|"
+_NUMERIC = re.compile(r"[-+#]?\d[\d.,:/-]*%?")
+_LONG = 10  # lines; prose does not keep to one count of delimiters for so long
+
+
+def read_csv(path: Path, choices: Choices, notices: Notices, progress: Progress) -> Table:
+    lines = files.read_lines(path, choices.encoding, notices, progress)
+    delimiter = find_delimiter(lines, files.suffix(path) in ENDINGS or choices.text is not None)
+    return from_grid(path.name, read_grid(lines, delimiter, notices), choices, notices)
 
 
 def read_grid(lines: list[str], delimiter: str | None, notices: Notices) -> Iterator[Row]:
@@ -97,17 +111,17 @@ def _records(
     """Records by the rules of CSV. A line that breaks them is split as it stands, so that stray
     quotes never swallow the rows after them."""
     notices = notices or Notices()
-    repeated = cache(lambda: stray_quotes.repeated_cells(_plain_records(lines, delimiter)))
+    repeated = cache(lambda: _repeated_cells(_plain_records(lines, delimiter)))
     position = 0
     while position < len(lines):
         cells, taken = _record_at(lines, position, delimiter)
         if taken > 1:
             spanned = lines[position : position + taken]
             where = f"lines {position + 1} and {position + taken}"
-            if stray_quotes.joins_rows(spanned, delimiter, cells, repeated()):
+            if _joins_rows(spanned, delimiter, cells, repeated()):
                 notices.add(f"The quotes on {where} were read as parts of their texts.")
                 cells, taken = spanned[0].split(delimiter), 1
-            elif stray_quotes.could_be_rows(spanned, delimiter, len(cells)):
+            elif _could_be_rows(spanned, delimiter, len(cells)):
                 notices.add(
                     f"The quotes on {where} make one row of all between them; "
                     "if those lines are rows, remove the quotes."
@@ -147,3 +161,44 @@ def _loosely_quoted(line: str, delimiter: str) -> list[str]:
         match[2] if match[1] is None else re.sub(r'[\\"]"', '"', match[1])
         for match in cell.finditer(line + delimiter)
     ]
+
+
+def _repeated_cells(records: Iterable[Sequence[str]]) -> set[tuple[int, str]]:
+    """The column and text of each cell that comes more than once, as a class does."""
+    counts = Counter((n, cell.strip()) for cells in records for n, cell in enumerate(cells))
+    return {cell for cell, count in counts.items() if count > 1 and cell[1]}
+
+
+def _joins_rows(
+    lines: list[str], delimiter: str, record: list[str], repeated: set[tuple[int, str]]
+) -> bool:
+    """Whether the lines that gave `record` are each a row, going by the cells beside the text."""
+    width, rows = len(record), [line.split(delimiter) for line in lines if line.strip()]
+    if delimiter == "\t" and width > 1 and all(len(cells) == width for cells in rows):
+        return True
+    [text, *more] = [n for n, cell in enumerate(record) if "\n" in cell]
+    if more or width < 2 or min(len(rows[0]), len(rows[-1])) < width:
+        return False
+    if len(rows) >= _LONG and fmean(len(cells) == width and all(cells) for cells in rows) >= 0.9:
+        return True
+
+    def is_usual(column: int, cell: str) -> bool:
+        own = record[column].strip()
+        if _NUMERIC.fullmatch(cell) and _NUMERIC.fullmatch(own):
+            return len(rows) > 2 or (column, cell) in repeated
+        return (column, cell) in repeated or (cell == own and len(rows) > 2)
+
+    def is_row(cells: list[str]) -> bool:
+        if len(cells) < width:
+            return False
+        # A writer that left quotes unescaped has left the delimiters in its texts too.
+        beside = [*cells[:text], "", *cells[len(cells) - (width - text - 1) :]]
+        return any(is_usual(n, cell.strip()) for n, cell in enumerate(beside) if n != text)
+
+    return fmean(map(is_row, rows)) >= 0.8
+
+
+def _could_be_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether most of many lines have the cells of a row, which is worth a notice."""
+    is_wide = [line.count(delimiter) >= width - 1 for line in lines if line.strip()]
+    return width > 1 and len(is_wide) >= _LONG and fmean(is_wide) >= 0.9

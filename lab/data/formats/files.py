@@ -117,6 +117,13 @@ def read_text(
     return "".join(read_blocks(path, limits.TABLE_BYTES, encoding, notices, progress))
 
 
+def read_lines(path: Path, encoding: str | None, notices: Notices, progress: Progress) -> list[str]:
+    """The lines of a file that has about a row a line."""
+    text = read_text(path, encoding, notices, progress)
+    limits.check_rows(path.name, text.count("\n") - 1)
+    return text.split("\n")
+
+
 def first_lines(path: Path, encoding: str | None = None) -> list[str]:
     """Enough of a file's start to tell how it is laid out."""
     encoding = encoding or _encoding_of(path, limits.CORPUS_BYTES, BLOCK)

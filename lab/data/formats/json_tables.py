@@ -3,14 +3,17 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from lab.data import names
 from lab.data.choices import Choices, split_name
+from lab.data.formats import files
 from lab.data.formats.originals import Shown
 from lab.data.formats.tables import Table, from_grid, from_records, with_gaps
 from lab.data.notices import Notices, Place
 from lab.errors import DataError, quoted
+from lab.progress import Progress
 
 # A number stays as it was typed: 4.50 is not 4.5 until it is known to be a number.
 _decode = json.JSONDecoder(
@@ -18,7 +21,8 @@ _decode = json.JSONDecoder(
 ).decode
 
 
-def read_json(name: str, text: str, choices: Choices, notices: Notices) -> Table:
+def read_json(path: Path, choices: Choices, notices: Notices, progress: Progress) -> Table:
+    name, text = path.name, files.read_text(path, choices.encoding, notices, progress)
     if not text.strip():
         raise DataError(f"{quoted(name)} is empty; it needs a record for each text.")
     try:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from lab.data import names
 from lab.data.choices import NO_COLUMN, Choices, Doubt
-from lab.data.formats.pairs import names_two_sides
+from lab.data.formats.line_tables import names_two_sides
 from lab.data.formats.tables import Table, cell_text
 from lab.data.notices import Notices, listed_in_quotes
 from lab.errors import quoted

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lab.data import names
-from lab.data.choices import Choices
+from lab.data.choices import Choices, choose_split, split_name
 from lab.data.formats.tables import Row, Table, cell_text
-from lab.data.labelled import label_kinds, word_rows
 from lab.data.labelled import labels as labelling
+from lab.data.labelled import tagged_words
 from lab.data.labelled.columns import Roles, as_expected, choose_columns, column_names
 from lab.data.notices import Notices
 from lab.data.rows import Example, Examples
@@ -18,10 +18,27 @@ from lab.progress import Progress
 
 
 def examples_from(table: Table, choices: Choices, notices: Notices, progress: Progress) -> Examples:
+    """A column called "split" divides a table. Unless a split is asked for, all of it is read."""
+    keys = list(map(names.key, table.columns))
+    column = keys.index("split") if "split" in keys else None
+    parts = ["all" if column is None else split_name(str(cells[column])) for _, cells in table.rows]
+    splits = list(dict.fromkeys(parts))
+    split = None
+    if choices.split is not None and splits:
+        split = choose_split(table.name, choices.split, splits)
+        rows = [row for row, part in zip(table.rows, parts, strict=True) if part == split]
+        table = replace(table, name=f"{table.name}::{split}", rows=rows, original=None)
+    elif len(splits) > 1:
+        notices.add("The rows of every split were read; add ::train or ::test to read one.")
+    examples = _of_one_split(table, choices, notices, progress)
+    return replace(examples, split=split, splits=() if column is None else tuple(splits))
+
+
+def _of_one_split(table: Table, choices: Choices, notices: Notices, progress: Progress) -> Examples:
     if not table.rows:
         return Examples((), table.name, "text")
     choices = as_expected(choices, column_names(table))
-    table, choices = word_rows.as_sentences(table, choices, notices) or (table, choices)
+    table, choices = tagged_words.as_sentences(table, choices, notices) or (table, choices)
     if not table.rows:
         return Examples((), table.name, "tagging")
     roles = choose_columns(table, choices, notices)
@@ -93,7 +110,7 @@ class _Builder:
                 column = self.table.columns[self.roles.label]
                 if not task and self.choices.expected.task in ("classification", "regression"):
                     task = self.choices.expected.task
-                task = task or label_kinds.infer_task(column, labels, self.notices)
+                task = task or labelling.infer_task(column, labels, self.notices)
                 if task in _LABELLED:
                     self.notices.settle("task", task, _LABELLED)
                 return task

@@ -9,7 +9,7 @@ from lab.data.choices import TASKS, Choices
 from lab.data.corpus import open_corpus
 from lab.data.examples import read_examples
 from lab.data.fetching import catalogue
-from lab.data.formats import published
+from lab.data.labelled import published
 from lab.data.preview import preview
 from lab.data.search import find_uses, tagged_uses
 from lab.errors import DataError

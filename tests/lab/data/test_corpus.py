@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lab.data import corpus as corpora
-from lab.data.corpora import layouts
+from lab.data.corpora import layouts, streaming
 from lab.data.corpus import open_corpus, sample_sentences
 from lab.data.notices import Notices
 from lab.errors import DataError
@@ -68,7 +67,7 @@ def test_prose_with_commas_and_tabs_is_not_a_table(write):
 @pytest.mark.parametrize("streamed", [False, True])
 def test_labelled_data_is_a_corpus_of_its_texts(write, monkeypatch, streamed):
     if streamed:
-        monkeypatch.setattr(corpora, "_STREAMED_TABLE", 0)
+        monkeypatch.setattr(streaming, "_STREAMED_TABLE", 0)
     records = [{"text": " ".join(each), "topic": "a", "rating": None} for each in (FIRST, SECOND)]
     assert documents(write("a.jsonl", "\n".join(map(json.dumps, records)))) == [FIRST, SECOND]
 

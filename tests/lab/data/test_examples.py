@@ -298,7 +298,8 @@ def test_any_file_gives_rows_or_a_clear_error(tmp_path_factory, suffix, text):
 
 def test_the_built_in_sets_need_only_the_standard_library_and_numpy():
     script = (
-        "import sys; from lab.data import search, token_cache, vectors, preview;"
+        "import sys; from lab.data import search, token_cache, preview;"
+        "import lab.data.formats.vectors;"
         "preview.preview('demo-sentiment'); preview.preview('demo-corpus'); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

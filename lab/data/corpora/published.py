@@ -1,15 +1,15 @@
-"""SemCor: running text in which people have tagged the WordNet sense of each content word."""
+"""The published corpora that have a layout of their own: SemCor and WordNet."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from lab.data.corpora.uses import Use
+from lab.data import limits
+from lab.data.corpora import layouts
+from lab.data.corpora.uses import TaggedSentence, Use
 from lab.data.formats import files
-
-TaggedSentence = tuple[str, list[tuple[str, Use]]]
-"""A sentence, with the lemma and the use of each word that has one sense."""
+from lab.progress import Progress
 
 _PARTS_OF_SPEECH = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 _QUOTES = {"``": '"', "''": '"', "`": "'"}
@@ -17,7 +17,8 @@ _OPENS = ("``", "`", "(", "[", "$", "/")
 _CLOSES = re.compile(r"[,.;:?!%)\]/]|''?|(?i:n't|'(s|ll|d|re|ve|m))")
 
 
-def tagged_sentences(path: Path) -> Iterator[TaggedSentence]:
+def semcor_sentences(path: Path) -> Iterator[TaggedSentence]:
+    """Running text in which people have tagged the WordNet sense of each content word."""
     try:
         document = ElementTree.parse(path)
     except ElementTree.ParseError as error:
@@ -47,3 +48,16 @@ def _sense(tag: dict[str, str]) -> str | None:
     if number == "0":  # WordNet 3.0 dropped this sense, so only its key tells it from the others
         return f"{lemma}%{key}"
     return f"{lemma}.{_PARTS_OF_SPEECH[key[0]]}.{int(number):02}"
+
+
+def wordnet_documents(path: Path, progress: Progress) -> Iterator[list[str]]:
+    """A document for each meaning: its words with their gloss, and then its examples."""
+    for line, _ in layouts.lines_of(files.read_blocks(path, limits.TABLE_BYTES, progress=progress)):
+        head, bar, gloss = line.partition(" | ")
+        if bar and not line.startswith(" "):  # the licence at the top is indented
+            fields = head.split()
+            words = ", ".join(fields[4 : 4 + 2 * int(fields[3], 16) : 2])
+            words = re.sub(r"\(\w+\)", "", words).replace("_", " ")
+            definition = gloss.partition('"')[0].strip(" ;:")
+            examples = filter(None, map(str.strip, re.findall(r'"([^"]+)"', gloss)))
+            yield [f"{words}: {definition}", *examples]

@@ -1,18 +1,22 @@
-"""Tagged text in a table with a word a row, gathered into a row for each sentence."""
+"""Tagged words: the sentences of a CoNLL file, and tables with a word a row."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 from lab.data import names
 from lab.data.choices import Choices
+from lab.data.formats import conll
 from lab.data.formats.tables import Row, Table, cell_text
-from lab.data.labelled.columns import column_names
+from lab.data.labelled.columns import ColumnError, as_expected, column_names
 from lab.data.labelled.labels import merged_spellings
-from lab.data.notices import Notices
+from lab.data.notices import Notices, listed
+from lab.data.rows import Example, Examples
 from lab.errors import quoted
 
+_CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _SPAN_TAG = re.compile(r"O|[BIESLU]-\S+")
 _SENTENCE_ID = re.compile(r"(?i:sentence:? )?\S*\d\S*")
 _STOPS = frozenset(".!?。！？")
@@ -99,3 +103,67 @@ def _starts(table: Table, word: int, notices: Notices) -> tuple[list[int], str]:
     words = [cell_text(cells[word]) for _, cells in table.rows]
     starts = [n for n, (a, b) in enumerate(pairwise(words), 1) if a in _STOPS and b not in _STOPS]
     return starts, "full stops, question marks and exclamation marks"
+
+
+def from_conll(table: Table, choices: Choices, notices: Notices) -> Examples:
+    """A row for each sentence that `read_conll` gave, or with semantic roles for each predicate."""
+    name = table.name
+    words = [fields for _, (_, sentence) in table.rows[:200] for fields in sentence]
+    if not words:
+        return Examples((), name, "tagging")
+    is_conllu = conll.is_conllu(words)
+    widths = list(map(len, words))
+    width = 10 if is_conllu else max(set(widths), key=widths.count)
+    columns = _CONLLU if is_conllu else tuple(str(n + 1) for n in range(max(width, 2)))
+    choices = as_expected(choices, columns)
+    is_numbered = width > 2 and all(fields[0].isdecimal() for fields in words)
+    word = _conll_column(name, columns, choices.text, "text", int(is_conllu or is_numbered))
+    tag = _conll_column(name, columns, choices.label, "label", 3 if is_conllu else len(columns) - 1)
+    has_roles = is_conllu and max(widths) > 11 and choices.task != "tagging" and not choices.label
+    rows: list[Example] = []
+    for place, (text, sentence) in table.rows:
+        if is_conllu:  # "1-2" spans the words of a contraction, and "8.1" is an empty node
+            sentence = [f for f in sentence if not re.match(r"\d+[-.]\d|#", f[0])]
+        short = [n for n, fields in enumerate(sentence) if len(fields) < len(columns)]
+        if short or not sentence or not all(f[word] and f[tag] for f in sentence):
+            line = place + min(short, default=0) if isinstance(place, int) else place
+            notices.leave_out(line, "in which a word lacks a column")
+            continue
+        forms = tuple(fields[word] for fields in sentence)
+        row = Example(text or " ".join(forms), words=forms, tags=tuple(f[tag] for f in sentence))
+        if is_conllu and all(fields[6].isdecimal() for fields in sentence):
+            heads = tuple(int(fields[6]) for fields in sentence)
+            row = replace(row, heads=heads, relations=tuple(fields[7] for fields in sentence))
+        if not has_roles:
+            rows.append(row)
+        elif predicates := list(_predicates(row, sentence)):
+            rows.extend(predicates)
+        else:
+            notices.leave_out(place, "with no predicate")
+    merged = merged_spellings([tag for row in rows for tag in row.tags], notices)
+    if any(tag != spelling for tag, spelling in merged.items()):
+        rows = [replace(row, tags=tuple(merged[tag] for tag in row.tags)) for row in rows]
+    chosen = {"text": columns[word]} | ({} if has_roles else {"label": columns[tag]})
+    task = "roles" if has_roles else "tagging"
+    return Examples(tuple(rows), name, task, columns=columns, chosen=chosen)
+
+
+def _conll_column(
+    name: str, columns: tuple[str, ...], wanted: str | None, role: str, usual: int
+) -> int:
+    if wanted is None:
+        return usual
+    for position, column in enumerate(columns):
+        if wanted.strip().lower() in (column, str(position + 1)):
+            return position
+    message = f"{quoted(name)} has no column {quoted(wanted)}; choose among {listed(columns)}."
+    raise ColumnError(message, columns, role)
+
+
+def _predicates(row: Example, sentence: list[list[str]]) -> Iterator[Example]:
+    """A row for each predicate: column 11 marks them, and each has a further column of roles."""
+    marked = [n for n, fields in enumerate(sentence) if fields[10:11] not in ([], ["_"])]
+    for column, predicate in enumerate(marked, 11):
+        roles = (fields[column] if column < len(fields) else "_" for fields in sentence)
+        tags = tuple("O" if role == "_" else role for role in roles)
+        yield replace(row, tags=tags, predicate=predicate, group=row.text)

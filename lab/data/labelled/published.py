@@ -1,18 +1,52 @@
-"""Readers for the published sets that have a layout of their own."""
+"""The catalogue's labelled sets: readers for those with a layout of their own, and their names."""
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
-from lab.data import limits
-from lab.data.corpora import layouts
+from lab.data.fetching.catalogue import DataSet
 from lab.data.fetching.sources import Found
 from lab.data.formats import files, readers, tables
-from lab.data.rows import Example
+from lab.data.formats.delimited import read_csv
+from lab.data.rows import Example, Examples
+from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
 
-Reader = Callable[[Path, Found], Iterator[Example]]
+
+def read_published(found: Found, entry: DataSet, progress: Progress) -> Examples:
+    rows: list[Example] = []
+    for path in found.paths:
+        progress(f"Reading {found.name}", None)
+        try:
+            rows.extend(READERS[str(entry.reader)](path, found))
+        except (ValueError, LookupError, SyntaxError) as error:
+            raise DataError(
+                f"{quoted(path, 200)} is not laid out as {entry.name} is published; "
+                "replace or delete it."
+            ) from error
+    return Examples(tuple(rows), found.name, entry.task)
+
+
+def as_catalogued(examples: Examples, found: Found, entry: DataSet) -> Examples:
+    """Classes get their names, and a copy that is not the whole set gets a name of its own."""
+    examples = replace(examples, original=None)
+    if entry.labels:
+        rows = (
+            replace(row, label=entry.labels.get(row.label or "", row.label)) for row in examples
+        )
+        examples = replace(examples, rows=tuple(rows))
+    count = len(examples) + sum(row.unit != "file" for row in found.notices.left_out)
+    expected = entry.rows.get(found.split or "", count)
+    if count != expected:
+        name = replace(found, name=f"{entry.name}-{count}").full_name
+        found.notices.add(
+            f"This copy of {examples.name} has {count:,} rows, not the published {expected:,}, "
+            f"so results call it {name}."
+        )
+        examples = replace(examples, name=name)
+    return examples
 
 
 def _lines(path: Path, found: Found) -> Iterator[str]:
@@ -21,9 +55,7 @@ def _lines(path: Path, found: Found) -> Iterator[str]:
 
 
 def _records(path: Path, found: Found) -> Iterator[dict[str, str]]:
-    table = readers.read_table(
-        path, readers.kind_by_name(path), found.choices, found.notices, silent
-    )
+    table = readers.reader_by_name(path)(path, found.choices, found.notices, silent)
     return (dict(zip(table.columns, cells, strict=True)) for _, cells in table.rows)
 
 
@@ -49,8 +81,7 @@ def _ag_news(path: Path, found: Found) -> Iterator[Example]:
         for record in _records(path, found):
             yield Example(record["text"].strip(), label=record["label"])
         return
-    choices = found.choices.updated(header="no")
-    table = readers.read_table(path, "delimited", choices, found.notices, silent)
+    table = read_csv(path, found.choices.updated(header="no"), found.notices, silent)
     for _, (label, title, description) in table.rows:
         yield Example(f"{title} {description}".strip(), label=label)
 
@@ -109,7 +140,7 @@ def _hellaswag(path: Path, found: Found) -> Iterator[Example]:
         yield Example(plain(text), label=label, choices=endings, choice=int(label))
 
 
-READERS: dict[str, Reader] = {
+READERS: dict[str, Callable[[Path, Found], Iterator[Example]]] = {
     "label-first": _label_first,
     "label-in-suffix": _label_in_suffix,
     "trec": _trec,
@@ -120,16 +151,3 @@ READERS: dict[str, Reader] = {
     "copa": _copa,
     "hellaswag": _hellaswag,
 }
-
-
-def wordnet_documents(path: Path, progress: Progress) -> Iterator[list[str]]:
-    """A document for each meaning: its words with their gloss, and then its examples."""
-    for line, _ in layouts.lines_of(files.read_blocks(path, limits.TABLE_BYTES, progress=progress)):
-        head, bar, gloss = line.partition(" | ")
-        if bar and not line.startswith(" "):  # the licence at the top is indented
-            fields = head.split()
-            words = ", ".join(fields[4 : 4 + 2 * int(fields[3], 16) : 2])
-            words = re.sub(r"\(\w+\)", "", words).replace("_", " ")
-            definition = gloss.partition('"')[0].strip(" ;:")
-            examples = filter(None, map(str.strip, re.findall(r'"([^"]+)"', gloss)))
-            yield [f"{words}: {definition}", *examples]
