@@ -2,7 +2,8 @@
 
 Requests go through huggingface_hub's session, so that proxies and certificates work as they do
 there. Its own downloader is not used: it throws a broken download away, retries for minutes with
-no network, and cannot be stopped while its Xet client runs.
+no network, and cannot be stopped while its Xet client runs. Nor is pooch, which starts a
+broken download again from its first byte.
 """
 
 import os

@@ -27,6 +27,13 @@ Documents = Iterator[list[str]]
 
 @dataclass(frozen=True, repr=False)
 class Corpus:
+    """Running text as documents of sentences, as `open_corpus` returns it.
+
+    Text files are read afresh on every pass, so a corpus can be larger than the memory. `name` is
+    what results call it. `fingerprint` is a hash of its contents and of how they are read, under
+    which its index and its token ids are cached.
+    """
+
     name: str
     fingerprint: str
     documents_with: Callable[[Progress], Documents] = field(compare=False)
@@ -40,15 +47,20 @@ class Corpus:
 
     @property
     def has_senses(self) -> bool:
+        """Whether its words are tagged with their senses, as those of `semcor` are."""
         return self.tagged_with is not None
 
     @property
     def notices(self) -> tuple[str, ...]:
-        """What was left out or guessed in the text that has been read so far."""
+        """Sentences on what was left out or guessed in the text that has been read so far."""
         return self.told.sentences()
 
     def documents(self, progress: Progress = silent) -> Documents:
-        """Each document as a list of sentences. None is empty, and no sentence has a line break."""
+        """Yield each document as a list of sentences.
+
+        No document is empty, and no sentence has a line break. A `DataError` is raised if the
+        corpus turns out to have no text.
+        """
         is_empty = True
         for document in self.documents_with(progress):
             is_empty = False
@@ -70,7 +82,23 @@ class Corpus:
 
 
 def open_corpus(source: Source, *, progress: Progress = silent, **choices: str | None) -> Corpus:
-    """Text files, a folder of them or a named corpus; or the texts of any labelled source."""
+    """Open a source of running text, and return it as a `Corpus`.
+
+    ```python
+    from lab.data.corpus import open_corpus
+
+    corpus = open_corpus("demo-corpus")
+    next(corpus.documents())  # a list of sentences
+    ```
+
+    `source` is a text file or a folder of them, compressed or not, or a named corpus. It can also
+    be anything that `read_examples` takes, whose texts are then the documents.
+
+    The `choices` are those of `read_examples`, and `layout`, which says what a document is:
+    `"wrapped"`, `"file"`, `"lines"`, `"sentences"`, `"articles"` or `"wikitext"`. Without it, each
+    file's layout is judged from its start and named in the corpus's `notices`. A `DataError` is
+    raised if the source cannot be found or read.
+    """
     if isinstance(source, Corpus):
         return source
     if not is_named(source):

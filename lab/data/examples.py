@@ -1,4 +1,16 @@
-"""Labelled data from any source: `read_examples`."""
+"""Labelled data from any source: `read_examples`.
+
+A file goes through four steps:
+
+1. `fetching.sources.locate` turns the source into files, downloading or unpacking them if need be.
+2. `formats.readers.reader_for` picks the reader, such as `formats.delimited.read_csv`. That takes
+   the text from `formats.files`, and makes a `Table` with named columns through `formats.tables`.
+3. `labelled.columns` finds the text and the label among the columns, and `labelled.labels` finds
+   the task from the labels.
+4. `labelled.table_rows` makes an `Example` of each row that the task can use.
+
+Each step follows the user's `Choices`, and tells `Notices` what it guessed or left out.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -30,11 +42,31 @@ def read_examples(
     progress: Progress = silent,
     **more: str | None,
 ) -> Examples:
-    """The rows of a file, a folder, a named data set, a hub data set, or a table in memory.
+    """Read one split of a source of labelled texts, and return its rows as `Examples`.
 
-    Columns are found by their usual names; `text`, `pair` and `label` name others, or number
-    them from 1. Without `split`, the training split is read. docs/data.md lists the rarer
-    choices. What was left out or guessed is in the result's `notices`.
+    ```python
+    import lab
+
+    rows = lab.read_examples("demo-sentiment")
+    rows[0].text, rows[0].label, rows.task, rows.notices
+    ```
+
+    `source` is a file, a folder, a zip or tar archive, a named data set or a Hugging Face data set
+    id. It can also be a pandas DataFrame, a `datasets.Dataset` or `DatasetDict`, or a list of
+    dictionaries, tuples or strings. Whatever is not chosen is found from the data:
+
+    - `split` names the split, which is the training split unless it is given. A table with a
+      column `split` is read whole unless one is named.
+    - `text`, `pair` and `label` name the columns of the text, the second text and the label, or
+      number them from 1. For `pair` and `label`, `"none"` reads no such column.
+    - `task` names the task, such as `"classification"` or `"regression"`, where the labels mislead.
+    - The rarer choices are `choices`, `header`, `sheet`, `encoding`, `decimal` and `config`.
+
+    A choice can also follow the source, as in `"reviews.csv::label=Stars"`; a keyword wins over it.
+    `progress` is called often with what is being done and the share that is done.
+
+    The result's `notices` say what was guessed and which rows were left out. A `DataError` is
+    raised if the source cannot be read, has no usable row, or leaves a doubt that needs a choice.
     """
     given = {"split": split, "text": text, "pair": pair, "label": label, "task": task, **more}
     return read_expecting(source, Expected(), progress, **given)

@@ -14,6 +14,8 @@ _BUILT_IN = Path(__file__).parent / "builtin"
 
 @dataclass(frozen=True)
 class Entry:
+    """A word of the gallery, with a gloss for each sense and the sentences that use it."""
+
     word: str
     origin: str
     glosses: dict[str, str]  # by the name of the sense
@@ -28,7 +30,13 @@ def gallery_words() -> tuple[str, ...]:
 
 
 def gallery_entry(word: str) -> Entry | None:
-    """The entry for a word in any of its forms, or None if the gallery lacks it."""
+    """Return the built-in sentences for an ambiguous word, or `None` if the gallery lacks it.
+
+    The word may be in any of its forms, such as "played" for "play". The entry's `glosses` explain
+    each sense by its name. Each of its `uses` has a sentence as `text`, the `start` and `end` of
+    the word in it, and its `sense`. The sentences are model-written and model-labelled, as the
+    entry's `origin` says. `gallery_words()` lists the words.
+    """
     for form in [fold(word), *sorted(own_forms(word))]:
         if form in gallery_words():
             return _read_entry(form)

@@ -38,3 +38,10 @@ def check_rows(name: str, count: int) -> None:
         raise DataError(
             f"{quoted(name)} has more than the limit of {TABLE_ROWS:,} rows; use a part of it."
         )
+
+
+def check_files(name: str, count: int, advice: str) -> None:
+    if count > ARCHIVE_FILES:
+        raise DataError(
+            f"{quoted(name)} has more than the limit of {ARCHIVE_FILES:,} files; {advice}."
+        )

@@ -1,13 +1,15 @@
 """What a reader has to tell: the rows that it left out, and the guesses that it made."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import Enum
 
 from lab.errors import harmless, quoted
 
 Place = int | str
 """A line or row number, or a name where a number is not enough, as for a file in a folder."""
+
+LAYOUT_HINT = " (::layout="  # an app has a menu that shows the layout
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,35 @@ class Settled:
 
     value: str
     options: tuple[str, ...]
+
+
+def _name_column(role: str) -> tuple[str, str]:
+    or_none = "" if role == "text" else f" (::{role}=none if there is none)"
+    return f'choose with {role}="NAME" in Python, or add ::{role}=NAME to the source{or_none}', role
+
+
+class Advice(Enum):
+    """How a message says to make a choice, and the menu of the apps' picker that makes it."""
+
+    HEADER = "add ::header=yes", "first row"
+    NO_HEADER = "add ::header=no", "first row"
+    CLASSES = "add ::task=classification", "task"
+    SCORES = "add ::task=regression", "task"
+    DECIMAL = "add ::decimal=comma or ::decimal=point to the source", "decimal"
+    ENCODING = "add ::encoding=NAME to the source", "encoding"
+    SHEET = "add ::sheet=NAME", "sheet"
+    SPLIT = "add ::train or ::test", "split"
+    TEXT = _name_column("text")
+    PAIR = _name_column("pair")
+    LABEL = _name_column("label")
+    CHOICES = _name_column("choices")
+    NO_LABELS = "name their column, as in ::label=NAME", "label"
+
+    def __init__(self, words: str, menu: str) -> None:
+        self.words, self.menu = words, menu
+
+    def __str__(self) -> str:
+        return self.words
 
 
 class Notices:
@@ -59,18 +90,13 @@ class Notices:
 
 
 def for_apps(sentence: str) -> str:
-    """An app has no source to add a choice to: its data picker has a menu for each."""
-
-    def by_menu(match: re.Match[str]) -> str:
-        menu = "first row" if match[1] == "header" else match[1]
-        return f"use the menu “{menu}” in the data's preview"
-
-    sentence = re.sub(r"choose with \w+=\"NAME\" in Python, or | \(::[^)]*\)", "", sentence)
-    sentence = sentence.replace("add ::train or ::test", "add ::split=NAME")
-    sentence = sentence.replace("name their column, as in ::", "add ::")
-    return re.sub(
-        r"add ::(?!config)(\w+)=\w+(?: or ::\w+=\w+)?(?: to the source)?", by_menu, sentence
-    )
+    """An app has no source to add a choice to, so each `Advice` names the picker's menu instead."""
+    for advice in Advice:
+        sentence = sentence.replace(
+            str(advice), f"use the menu “{advice.menu}” in the data's preview"
+        )
+    before, _, hint = sentence.partition(LAYOUT_HINT)
+    return before + hint.partition(")")[2]
 
 
 def name_places(places: list[Place], unit: str) -> str:

@@ -1,4 +1,4 @@
-"""Labelled data in memory: one row, and a sequence of rows that knows where it came from."""
+"""Labelled data in memory: one row, a sequence of rows, and seeded parts of that sequence."""
 
 import hashlib
 import random
@@ -18,25 +18,35 @@ from lab.text.words import Span, fold
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """One row. The fields that its task does not need stay empty."""
+    """One row of labelled data. The fields that its task does not need stay empty.
+
+    - `text` is the text, and `pair` is a second one. For a question, `pair` is the passage.
+    - `label` is the label as it was typed, and in regression `value` is its number.
+    - `choices` are the options of a multiple choice, and `choice` is the right one's position.
+    - `words` and `tags` are a tagged sentence. CoNLL-U adds `relations` and `heads`, which count
+      from 1 with 0 for the root. For semantic roles, `predicate` is a position among `words`.
+    - `answers` are a question's answers, and are empty if the passage has none. `spans` give their
+      starts and ends in `pair`, or for coreference those of the pronoun and the choices in `text`.
+    - `group` names rows that `hold_out` keeps together, such as the questions on one article.
+    """
 
     text: str
-    pair: str | None = None  # the second text; for a question, its passage
-    label: str | None = None  # as typed
-    value: float | None = None  # regression: the label as a number
+    pair: str | None = None
+    label: str | None = None
+    value: float | None = None
     choices: tuple[str, ...] = ()
-    choice: int | None = None  # the position of the right one among `choices`
+    choice: int | None = None
     words: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
-    heads: tuple[int, ...] = ()  # as in CoNLL-U: counted from 1, with 0 for the root
+    heads: tuple[int, ...] = ()
     relations: tuple[str, ...] = ()
-    predicate: int | None = None  # roles: the position of the predicate among `words`
-    answers: tuple[str, ...] = ()  # questions: empty where the passage has no answer
-    spans: tuple[Span, ...] = ()  # `answers` in `pair`; or a pronoun, then `choices`, in `text`
-    group: str | None = None  # rows of one group, such as an article, are never split up
+    predicate: int | None = None
+    answers: tuple[str, ...] = ()
+    spans: tuple[Span, ...] = ()
+    group: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
-        """The text, the label and every other field that is filled."""
+        """Return the text, the label and every other field that is filled."""
         values = {name: getattr(self, name) for name in _FIELDS}
         return {
             name: value
@@ -50,7 +60,18 @@ _FIELDS = [each.name for each in fields(Example)]
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Examples(Sequence[Example]):
-    """The rows of one split of a source."""
+    """The rows of one split of a source, as `read_examples` returns them.
+
+    It is a read-only sequence of `Example`, whose slices are `Examples` too. Two are equal if they
+    have the same `task` and the same `rows`. The other fields say where the rows came from:
+
+    - `name` is what results call the data. `split` is the one that was read, of all the `splits`.
+    - `notices` are sentences on what was guessed or left out, and `left_out` lists each such row.
+    - `columns` are all the source's columns, and `chosen` gives those that were read, as in
+      `{"text": "review"}`. `settled` gives the other choices that were made, such as the encoding.
+    - `original` is a user's table as it stands in its file, so that a column can be added to it.
+    - `unlabelled` holds texts that came beside the rows, such as those in IMDb's folder `unsup`.
+    """
 
     rows: tuple[Example, ...]
     name: str
@@ -58,12 +79,12 @@ class Examples(Sequence[Example]):
     notices: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     split: str | None = None
-    splits: tuple[str, ...] = ()  # all that the source has
-    columns: tuple[str, ...] = ()  # all that the source has
-    chosen: Mapping[str, str] = field(default_factory=dict)  # such as {"text": "review"}
-    settled: Mapping[str, Settled] = field(default_factory=dict)  # such as the encoding
-    original: Original | None = None  # a user's table
-    unlabelled: tuple[str, ...] = ()  # texts that came beside the rows
+    splits: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    settled: Mapping[str, Settled] = field(default_factory=dict)
+    original: Original | None = None
+    unlabelled: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -93,7 +114,7 @@ class Examples(Sequence[Example]):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Depends on the rows alone, so it is the same for a CSV file and its xlsx copy."""
+        """A hash of the task and the rows alone, so a CSV file and its xlsx copy have the same."""
         digest = hashlib.sha256(self.task.encode())
         for row in self.rows:
             digest.update(ascii(row.as_dict()).encode())
@@ -101,7 +122,7 @@ class Examples(Sequence[Example]):
 
     @cached_property
     def label_counts(self) -> dict[str, int]:
-        """The rows of each class, or the words of each tag. Empty for tasks without classes."""
+        """The count of rows in each class, or of words with each tag. Other tasks have none."""
         if self.task in ("tagging", "roles"):
             counts = Counter(tag for row in self for tag in row.tags)
         elif self.task in ("classification", "choice", "coreference"):
@@ -112,16 +133,18 @@ class Examples(Sequence[Example]):
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The classes or tags: whole numbers by their size, then the others in sorted order."""
         return tuple(self.label_counts)
 
     @property
     def has_pairs(self) -> bool:
+        """Whether any row has a second text."""
         return any(row.pair is not None for row in self)
 
     def sample(self, count: int, seed: int = 0) -> Self:
-        """At most `count` rows, with the classes in proportion and none missing if all fit.
+        """Return at most `count` rows, with the classes in proportion and none missing if all fit.
 
-        With one seed, a smaller sample is a part of every larger one.
+        The rows keep their order. With one `seed`, a smaller sample is a part of every larger one.
         """
         if count < 1:
             raise DataError(f"A sample needs at least one row, not {count}.")
@@ -131,8 +154,13 @@ class Examples(Sequence[Example]):
         return self._part(sorted(positions), f"sample of {count:,}, seed {seed}")
 
     def hold_out(self, share: float = 0.2, seed: int = 0) -> tuple[Self, Self]:
-        """Training and test rows, with each class in proportion. Rows with equal texts stay on one
-        side, as do those of a group."""
+        """Return training rows and test rows, of which the test rows are about `share` of all.
+
+        The classes, or the ranges of a numeric label, stay in proportion, and each keeps a row for
+        training. Rows with equal texts stay on one side. Where rows have a `group`, whole groups
+        are held out instead. The same `seed` always gives the same rows. A `DataError` is raised
+        if no row can be spared.
+        """
         if not 0 < share < 1:
             raise DataError(f"The share to hold out must be between 0 and 1, not {share}.")
         groups, texts = [row.group for row in self], list(map(texts_of, self))
@@ -183,7 +211,11 @@ def shared_texts(train: Sequence[Example], test: Sequence[Example]) -> list[int]
 
 
 def overlap_notice(train: Sequence[Example], test: Sequence[Example]) -> str | None:
-    """One sentence on the text that is in both, or None if there is none."""
+    """Return a sentence that counts the rows of `test` whose text is in `train` too, or `None`.
+
+    Such rows make a test score too good. Texts are equal if only their case, their spaces and the
+    marks around them differ. A row's second text and its choices must be equal too.
+    """
     if not (shared := shared_texts(train, test)):
         return None
     return (

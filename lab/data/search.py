@@ -15,16 +15,22 @@ from lab.text.words import fold, split_words, word_spans
 
 @dataclass(frozen=True)
 class Matches:
-    uses: list[Use]  # in the order of the corpus
-    total: int  # more than `len(uses)` when those are a sample
+    """The `uses` found, in the corpus's order, and their `total`, of which they may be a sample."""
+
+    uses: list[Use]
+    total: int
 
 
 def find_uses(
     corpus: Corpus, word: str, *, limit: int = 1000, seed: int = 0, progress: Progress = silent
 ) -> Matches:
-    """The uses of a word or phrase in any letter case: all, or a seeded sample of `limit`.
+    """Find the uses of a word or a phrase in a corpus, in any letter case.
 
-    In a corpus with senses, these are the tagged words with that lemma or that form.
+    The result's `total` counts them. Its `uses` are all of them, or a sample of `limit` that `seed`
+    decides. Each has its sentence as `text`, and the `start` and `end` of the word in it. In a
+    corpus with senses, they are the tagged words with that lemma or form, with their `sense`.
+
+    The first search of a corpus builds an index in the cache folder, which later searches share.
     """
     index = corpus.word_index(progress)
 

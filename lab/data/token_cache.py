@@ -24,7 +24,7 @@ _BATCH = 1000  # sentences
 
 @dataclass(frozen=True, eq=False)
 class TokenCache:
-    """Read-only, memory-mapped arrays. There are no special tokens in `ids`."""
+    """A corpus as read-only, memory-mapped arrays. There are no special tokens in `ids`."""
 
     folder: Path
     fingerprint: str  # of the corpus and the tokenizer together
@@ -45,10 +45,12 @@ class TokenCache:
         return len(self.document_starts) - 1
 
     def sentence(self, number: int) -> NDArray[np.unsignedinteger[Any]]:
+        """Return the ids of one sentence, counted from 0 over the whole corpus."""
         number = range(self.sentence_count)[number]
         return self.ids[self.sentence_starts[number] : self.sentence_starts[number + 1]]
 
     def document(self, number: int) -> NDArray[np.unsignedinteger[Any]]:
+        """Return the ids of one document, counted from 0."""
         number = range(self.document_count)[number]
         start, end = self.sentence_starts[self.document_starts[number : number + 2]]
         return self.ids[start:end]
@@ -57,7 +59,13 @@ class TokenCache:
 def tokenize_corpus(
     corpus: Corpus, tokenizer: "Tokenizer", *, progress: Progress = silent
 ) -> TokenCache:
-    """The corpus in this tokenizer's ids, from the cache if the two have met before."""
+    """Return a corpus as the ids of a `tokenizers.Tokenizer`, such as `model.tokenizer.backend`.
+
+    The ids are written to the cache folder once for each corpus and tokenizer, and are then mapped
+    into memory, so the memory used stays flat as the corpus grows. The result's `ids` are one
+    array, without special tokens, padding or truncation; `sentence(n)` and `document(n)` give its
+    parts. The tokenizer's own settings are not changed.
+    """
     whole = type(tokenizer).from_str(tokenizer.to_str())  # the caller's keeps its settings
     whole.no_truncation()
     whole.no_padding()

@@ -12,7 +12,7 @@ from lab.data.corpora.uses import TaggedSentence
 from lab.data.fetching.sources import Found
 from lab.data.formats import binary_tables, files, folders, json_tables, readers
 from lab.data.formats.tables import cell_text
-from lab.data.notices import Notices
+from lab.data.notices import LAYOUT_HINT, Notices
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
 from lab.storage import cache_entry, fingerprint, written_aside
@@ -52,7 +52,7 @@ def _text_documents(
         return
     if not (layout := found.choices.layout):
         layout = layouts.detect_layout(start, is_in_folder and path.stat().st_size < _SMALL_FILE)
-        notices.add(f"Text was read as {layouts.DESCRIPTIONS[layout]} (::layout={layout}).")
+        notices.add(f"Text was read as {layouts.DESCRIPTIONS[layout]}{LAYOUT_HINT}{layout}).")
     notices.settle("layout", layout, layouts.DESCRIPTIONS)
     blocks = files.read_blocks(path, limits.CORPUS_BYTES, encoding, notices, progress)
     yield from layouts.documents_of(layouts.lines_of(blocks), layout, notices)

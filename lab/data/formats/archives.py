@@ -1,13 +1,14 @@
 """Zip and tar archives, unpacked once into the cache. Nothing is ever written outside it."""
 
+import io
 import lzma
 import shutil
 import tarfile
+import time
 import zipfile
 import zlib
-from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
-from typing import IO
+from typing import Any
 
 from lab.data import limits
 from lab.data.formats import files
@@ -18,16 +19,7 @@ from lab.visitors import is_visitors_own
 
 ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
-DAMAGE = (
-    tarfile.TarError,
-    zipfile.BadZipFile,
-    EOFError,
-    zlib.error,
-    lzma.LZMAError,
-    ValueError,
-    NotImplementedError,
-)
-_Member = tuple[str, int, IO[bytes], float]  # name, size, contents, share of the archive done
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, ValueError)
 
 
 def is_archive(path: Path) -> bool:
@@ -47,6 +39,11 @@ def unpacked(archive: Path, progress: Progress = silent) -> Path:
                 draft.mkdir()
                 _unpack(archive, draft, progress)
                 seal(draft)
+        except RuntimeError as error:
+            raise DataError(
+                f"{quoted(archive.name)} has a password or an unusual compression; "
+                "unpack it yourself and use the folder."
+            ) from error
         except DAMAGE as error:
             raise files.damaged(archive) from error
         except OSError as error:
@@ -65,59 +62,57 @@ def check_zip(path: Path, members: list[zipfile.ZipInfo], limit: int) -> None:
 
 
 def _unpack(archive: Path, folder: Path, progress: Progress) -> None:
-    doing, packed, total = f"Unpacking {archive.name}", archive.stat().st_size, 0
-    members = _zip_members if archive.suffix.lower() == ".zip" else _tar_members
-    for count, (name, size, contents, share) in enumerate(members(archive), 1):
-        total += size
+    """The members are checked one by one, just before each is written."""
+    packed, total, count = archive.stat().st_size, 0, 0
+
+    def checked(name: str, size: int) -> str:
+        nonlocal total, count
+        total, count = total + size, count + 1
         limits.check_unpacked(archive.name, packed, total, limits.ARCHIVE_BYTES)
-        if count > limits.ARCHIVE_FILES:
+        limits.check_files(archive.name, count, "use a part of it")
+        path = PureWindowsPath(name)  # takes either slash, and knows drives
+        if path.anchor or any(part == ".." or PureWindowsPath(part).drive for part in path.parts):
             raise DataError(
-                f"{quoted(archive.name)} has more than the limit of {limits.ARCHIVE_FILES:,} "
-                "files; use a part of it."
+                f"{quoted(archive.name)} would unpack {quoted(name)} outside its folder; "
+                "pack the files again from inside their folder."
             )
-        target = folder.joinpath(*_parts_inside(archive, name))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("xb") as output:
-            while block := contents.read(files.BLOCK):
-                output.write(block)
-                progress(doing, share)
+        if (folder / path.as_posix()).exists():
+            raise DataError(f"{quoted(archive.name)} holds {quoted(name)} twice; rename one.")
+        return path.as_posix()
+
+    def plain_file(member: tarfile.TarInfo, destination: str) -> tarfile.TarInfo | None:
+        if member.isdir():
+            return None
+        if not member.isfile():
+            raise DataError(
+                f"{quoted(archive.name)} holds a link or a device, {quoted(member.name)}, "
+                "which could lead outside its folder; pack plain files only."
+            )
+        member.name = checked(member.name, member.size)
+        member.mtime = time.time()  # a cleaner of caches removes what looks old
+        return tarfile.data_filter(member, destination)
+
+    with io.BufferedReader(_Watched(archive, progress), files.BLOCK) as stream:
+        if archive.suffix.lower() != ".zip":
+            with tarfile.open(fileobj=stream) as tar:
+                tar.extractall(folder, filter=plain_file)
+            return
+        with zipfile.ZipFile(stream) as opened:
+            check_zip(archive, opened.infolist(), limits.ARCHIVE_BYTES)
+            for member in opened.infolist():
+                if not member.is_dir():
+                    member.filename = checked(member.filename, member.file_size)
+                    opened.extract(member, folder)
 
 
-def _parts_inside(archive: Path, name: str) -> tuple[str, ...]:
-    path = PureWindowsPath(name)  # takes either slash, and knows drives
-    if path.anchor or any(part == ".." or PureWindowsPath(part).drive for part in path.parts):
-        raise DataError(
-            f"{quoted(archive.name)} would unpack {quoted(name)} outside its folder; "
-            "pack the files again from inside their folder."
-        )
-    return path.parts
+class _Watched(io.FileIO):
+    """An archive that reports as it is read, so that Stop works within one large member too."""
 
+    def __init__(self, path: Path, progress: Progress) -> None:
+        super().__init__(path)
+        self.path, self.progress, self.size, self.done = path, progress, path.stat().st_size, 0
 
-def _zip_members(archive: Path) -> Iterator[_Member]:
-    with zipfile.ZipFile(archive) as opened:
-        members = [member for member in opened.infolist() if not member.is_dir()]
-        check_zip(archive, members, limits.ARCHIVE_BYTES)
-        for done, member in enumerate(members):
-            try:
-                contents = opened.open(member)
-            except RuntimeError as error:
-                raise DataError(
-                    f"{quoted(archive.name)} has a password or an unusual compression; "
-                    "unpack it yourself and use the folder."
-                ) from error
-            with contents:
-                yield member.filename, member.file_size, contents, done / len(members)
-
-
-def _tar_members(archive: Path) -> Iterator[_Member]:
-    size = max(archive.stat().st_size, 1)
-    with archive.open("rb") as packed, tarfile.open(fileobj=packed) as opened:
-        for member in opened:
-            if member.isdir():
-                continue
-            if not member.isfile() or (contents := opened.extractfile(member)) is None:
-                raise DataError(
-                    f"{quoted(archive.name)} holds a link or a device, {quoted(member.name)}, "
-                    "which could lead outside its folder; pack plain files only."
-                )
-            yield member.name, member.size, contents, packed.tell() / size
+    def readinto(self, buffer: Any) -> int:
+        self.progress(f"Unpacking {self.path.name}", min(1, self.done / max(self.size, 1)))
+        self.done += (count := super().readinto(buffer))
+        return count

@@ -15,7 +15,7 @@ from lab.data.choices import Choices
 from lab.data.formats import archives, files
 from lab.data.formats.originals import Shown
 from lab.data.formats.tables import Row, Table, cell_text, from_grid, from_records
-from lab.data.notices import Notices, listed_in_quotes
+from lab.data.notices import Advice, Notices, listed_in_quotes
 from lab.errors import DataError, quoted
 from lab.progress import Progress
 
@@ -64,7 +64,7 @@ def _choose_sheet(name: str, sheets: list[Any], choices: Choices, notices: Notic
     if others := [sheet.title for sheet in merits if sheet is not best]:
         notices.add(
             f"The sheet {quoted(best.title)} was read, and not {listed_in_quotes(others)}; "
-            "add ::sheet=NAME for another."
+            f"{Advice.SHEET} for another."
         )
     return best
 

@@ -19,7 +19,7 @@ from lab.data.formats.encodings import (
     detect_encoding,
     mend_stray_bytes,
 )
-from lab.data.notices import Notices
+from lab.data.notices import Advice, Notices
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
 
@@ -85,7 +85,7 @@ def read_blocks(
     used = checked_encoding(encoding) if encoding else _encoding_of(path, limit, _JUDGED_BYTES)
     if "encoding" not in notices.settled or used != "utf-8":  # of many files, name the odd one's
         notices.settle("encoding", used, ENCODINGS)
-    advice = "if its letters look wrong, add ::encoding=NAME to the source"
+    advice = f"if its letters look wrong, {Advice.ENCODING}"
     if not encoding and not used.startswith("utf"):
         notices.add(f"Text that is not UTF-8 was read as {used}; {advice}.")
     not_text = f"{quoted(path.name)} is not a text file in {used}; save it as UTF-8 text or CSV."
@@ -159,11 +159,7 @@ def files_in(path: Path) -> list[Path]:
         elif (real := os.path.realpath(each)) not in entered:  # links can form a loop
             entered.add(real)
             waiting.extend(reversed(children(each)))
-        if len(found) > limits.ARCHIVE_FILES:
-            raise DataError(
-                f"{quoted(path.name)} has more than the limit of {limits.ARCHIVE_FILES:,} files; "
-                "choose a folder inside it."
-            )
+        limits.check_files(path.name, len(found), "choose a folder inside it")
     return [each for each in found if each.is_file()]
 
 

@@ -8,7 +8,7 @@ from lab.data.choices import Choices
 from lab.data.formats import files, readers
 from lab.data.formats.line_tables import read_plain
 from lab.data.formats.tables import Row, Table
-from lab.data.notices import Notices, counted, listed_in_quotes
+from lab.data.notices import Advice, Notices, counted, listed_in_quotes
 from lab.errors import DataError, quoted
 from lab.progress import Progress
 
@@ -91,5 +91,5 @@ def note_unlabelled_files(count: int, read_as: str, notices: Notices) -> None:
     notices.settle("task", "text", ["text", "classification"])
     notices.add(
         f"The {counted(count, 'file')} were read as {read_as}, without labels; if each file is a "
-        "class with a text a line, add ::task=classification."
+        f"class with a text a line, {Advice.CLASSES}."
     )

@@ -10,7 +10,7 @@ from typing import Any
 from lab.data import limits, names
 from lab.data.choices import Choices
 from lab.data.formats.originals import Original
-from lab.data.notices import Notices, Place
+from lab.data.notices import Advice, Notices, Place
 from lab.errors import DataError, quoted
 
 Row = tuple[Place, Sequence[Any]]
@@ -81,11 +81,11 @@ def from_grid(
     if has_header:
         header = [cell_text(cell) for cell in rows[start][1]]
         if choices.header is None and not names.count_usual(header, choices.column_names):
-            notices.add("The first row was read as the header; if it is data, add ::header=no.")
+            notices.add(f"The first row was read as the header; if it is data, {Advice.NO_HEADER}.")
     else:
         header = [""] * _usual_width([cells for _, cells in rows])
         if choices.header is None:
-            notices.add("The first row was read as data; if it is a header, add ::header=yes.")
+            notices.add(f"The first row was read as data; if it is a header, {Advice.HEADER}.")
     header_at = positions[rows[start][0]] if has_header else None
     body = rows[start + has_header :]
     if body and all(len(cells) == len(header) + 1 for _, cells in body) and _counts_up(body):

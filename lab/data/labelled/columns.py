@@ -6,7 +6,7 @@ from lab.data import names
 from lab.data.choices import NO_COLUMN, Choices, Doubt
 from lab.data.formats.line_tables import names_two_sides
 from lab.data.formats.tables import Table, cell_text
-from lab.data.notices import Notices, listed_in_quotes
+from lab.data.notices import Advice, Notices, listed_in_quotes
 from lab.errors import quoted
 
 
@@ -104,9 +104,7 @@ class _Finder:
     def error(self, problem: str, role: str) -> ColumnError:
         error = ColumnError(
             f"{problem}: {quoted(self.table.name)} has the columns "
-            f'{listed_in_quotes(self.names, 40)}; choose with {role}="NAME" in Python, '
-            f"or add ::{role}=NAME to the source"
-            + ("." if role == "text" else f" (::{role}={NO_COLUMN} if there is none)."),
+            f"{listed_in_quotes(self.names, 40)}; {Advice[role.upper()]}.",
             self.names,
             role,
         )

@@ -12,7 +12,7 @@ from decimal import Decimal
 
 from lab.data import names
 from lab.data.choices import Doubt
-from lab.data.notices import Notices, listed_in_quotes
+from lab.data.notices import Advice, Notices, listed_in_quotes
 from lab.errors import DataError, quoted
 from lab.text.words import fold
 
@@ -30,8 +30,8 @@ _MOST_CLASSES = 20  # that are numbers
 _MISSING = re.compile(r"\W*|#?n[/.]? ?a\.?|nan|null|none|nil|missing|unknown|tbd|#\S+[!?]")
 _CODE = re.compile(r"[1-9]\d*[.,][1-9]\d*")
 _BETWEEN_LABELS = re.compile(r"[\s,;|/+&]+")
-_AS_NUMBERS = "if they are scores, add ::task=regression"
-_AS_CLASSES = "if they are classes, add ::task=classification"
+_AS_NUMBERS = f"if they are scores, {Advice.SCORES}"
+_AS_CLASSES = f"if they are classes, {Advice.CLASSES}"
 
 
 def infer_task(column: str, labels: Sequence[str], notices: Notices) -> str:
@@ -115,8 +115,8 @@ def _check_one_label_each(labels: list[str], notices: Notices) -> None:
         if parts[other] != parts[label]:
             raise Doubt(
                 f"Rows seem to have several labels, as in {quoted(other)} and {quoted(label)}, "
-                "and a model learns one for each text; give each row one label, or add "
-                "::task=classification to take each combination as a class.",
+                "and a model learns one for each text; give each row one label, or "
+                f"{Advice.CLASSES} to take each combination as a class.",
                 "task",
                 ["classification"],
             )
@@ -191,7 +191,7 @@ def find_decimal(name: str, labels: Sequence[str]) -> str:
     if commas and not has_points and all(with_point(label, "comma") for label in commas):
         raise Doubt(
             f"{quoted(commas[0])} in {quoted(name)} could have a decimal comma or a thousands "
-            "separator; add ::decimal=comma or ::decimal=point to the source.",
+            f"separator; {Advice.DECIMAL}.",
             "decimal",
             ["point", "comma"],
         )

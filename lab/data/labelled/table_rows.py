@@ -11,7 +11,7 @@ from lab.data.formats.tables import Row, Table, cell_text
 from lab.data.labelled import labels as labelling
 from lab.data.labelled import tagged_words
 from lab.data.labelled.columns import Roles, as_expected, choose_columns, column_names
-from lab.data.notices import Notices
+from lab.data.notices import Advice, Notices
 from lab.data.rows import Example, Examples
 from lab.errors import DataError, quoted
 from lab.progress import Progress
@@ -29,7 +29,7 @@ def examples_from(table: Table, choices: Choices, notices: Notices, progress: Pr
         rows = [row for row, part in zip(table.rows, parts, strict=True) if part == split]
         table = replace(table, name=f"{table.name}::{split}", rows=rows, original=None)
     elif len(splits) > 1:
-        notices.add("The rows of every split were read; add ::train or ::test to read one.")
+        notices.add(f"The rows of every split were read; {Advice.SPLIT} to read one.")
     examples = _of_one_split(table, choices, notices, progress)
     return replace(examples, split=split, splits=() if column is None else tuple(splits))
 

@@ -1,5 +1,6 @@
 import gzip
 import io
+import random
 import tarfile
 import zipfile
 
@@ -9,6 +10,7 @@ from lab.data import limits
 from lab.data.corpus import open_corpus
 from lab.data.examples import read_examples
 from lab.errors import DataError
+from lab.progress import Stopped
 
 
 def pack(path, members):
@@ -89,3 +91,41 @@ def test_unpacked_files_that_were_damaged_are_unpacked_again(archive, home, dama
     file = next(home.rglob("a.csv"))
     file.write_text(rows[:1000]) if damage == "cut" else file.unlink()
     assert len(read_examples(archive)) == 600
+
+
+def test_windows_slashes_divide_folders(archive):
+    pack(archive, {"up\\1.txt": b"high", "down\\1.txt": b"low"})
+    assert read_examples(archive).labels == ("down", "up")
+
+
+def test_no_file_replaces_another(archive):
+    pack(archive, {"a/1.txt": b"first", "a\\1.txt": b"second"})
+    with pytest.raises(DataError, match="twice"):
+        open_corpus(archive)
+
+
+def test_stop_works_within_one_large_file(archive, home):
+    def stop_half_way(doing, share):
+        if doing.startswith("Unpacking") and 0.4 < share < 0.9:
+            raise Stopped
+
+    pack(archive, {"a.txt": random.Random(0).randbytes(4 * 10**6)})
+    with pytest.raises(Stopped):
+        open_corpus(archive, progress=stop_half_way)
+    assert files_under(home) == []
+
+
+def test_a_cut_archive_is_called_damaged(archive, home):
+    whole = pack(archive, {"a.txt": random.Random(0).randbytes(10**5)}).read_bytes()
+    archive.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(DataError, match="damaged or cut short"):
+        open_corpus(archive)
+    assert files_under(home) == []
+
+
+def test_a_password_is_named(tmp_path, home):
+    packed = bytearray(pack(tmp_path / "a.zip", {"a.txt": b"text"}).read_bytes())
+    packed[packed.index(b"PK\x01\x02") + 8] |= 1  # the directory's flag for encryption
+    (tmp_path / "a.zip").write_bytes(packed)
+    with pytest.raises(DataError, match="has a password"):
+        open_corpus(tmp_path / "a.zip")
