@@ -15,7 +15,7 @@ def skip_if_out_of_reach(name, error):
 def can_be_fetched(name):
     address = huggingface_hub.hf_hub_url(full_name(name), "config.json")
     try:
-        huggingface_hub.get_hf_file_metadata(address, timeout=10)
+        huggingface_hub.get_session().get(address, timeout=10).raise_for_status()
     except Exception:  # whatever stops that client would stop any user
         return False
     return True
