@@ -1,1 +1,1 @@
-"""Teaching a pretrained model a task, in the four ways of the papers."""
+"""Teaching a pretrained model a task, in the five ways of the papers."""

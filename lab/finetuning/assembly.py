@@ -70,6 +70,24 @@ def check_fits(parent: Model, strategy: str, tuning: Tuning) -> None:
         )
     if tuning.layers == "none" and strategy != "frozen":
         raise TrainingError("With no layers read, none can be trained: choose the strategy frozen.")
+    _check_lora(strategy, tuning)
+
+
+def _check_lora(strategy: str, tuning: Tuning) -> None:
+    if strategy != "lora":
+        for name in ("rank", "alpha", "targets"):
+            if getattr(tuning, name) is not None:
+                raise TrainingError(
+                    f"The setting {name} is LoRA's: leave it out, or choose the strategy lora."
+                )
+        return
+    for name in ("rank", "alpha"):
+        tuning.require(name, getattr(tuning, name) is not None, "more than 0")
+    if tuning.lm_epochs or tuning.new_words:
+        raise TrainingError(
+            "LoRA keeps the pretrained weights and words as they are: "
+            "leave out lm_epochs and new_words, or choose another strategy."
+        )
 
 
 def _answers(train: Examples) -> dict[str, Any]:

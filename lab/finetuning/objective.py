@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from lab.downstream.rows import as_tensors, padded
 from lab.finetuning.encoding import UNSCORED, Encoded
 from lab.finetuning.features import Features
 from lab.finetuning.layered import Layered, Layers
+from lab.finetuning.lora_network import Lora
 from lab.finetuning.settings import Tuning
 from lab.model import Model
 from lab.pretraining.transformer import guessing_loss
@@ -35,12 +37,17 @@ class Task(Layered):
         frozen: bool,
         steps: int | None,
         seed: int,
+        lora: Lora | None = None,
     ) -> None:
         super().__init__()
         self.backbone, self.heads, self.head = model.backbone, model.heads, head_of(model)
         self.examples, self.held, self.tuning, self.seed = examples, held, tuning, seed
         self.frozen, self.pad = frozen, model.tokenizer.roles.get("pad", 0)
         self.features: Features | None = None
+        self.lora = lora
+        if lora:
+            written_out = (each.target.weight for each in lora.adapted if each.is_written_out)
+            self.passing_gradient_bytes = sum(weight.nbytes for weight in written_out)
         self.rows, self.clip = min(tuning.batch, len(examples)), tuning.clip
         self.epoch = math.ceil(len(examples) / self.rows)  # in steps
         self.steps = steps or math.ceil(tuning.epochs * self.epoch)
@@ -62,18 +69,22 @@ class Task(Layered):
     def _choose_what_learns(self) -> None:
         shape = self.head.shape
         uses_pooler = shape.pooling == "first" and shape.is_pooled
+        learns = not (self.frozen or self.lora)
         for name, parameter in self.backbone.named_parameters():
-            parameter.requires_grad_(not self.frozen and bool(uses_pooler or "pooler" not in name))
+            parameter.requires_grad_(learns and bool(uses_pooler or "pooler" not in name))
         own = {*self.backbone.parameters()}
         for name, head in self.heads.items():
             if head is not self.head:
                 for parameter in {*head.parameters()} - own:
-                    parameter.requires_grad_(name == "lm" and self.tuning.auxiliary > 0)
+                    parameter.requires_grad_(learns and name == "lm" and self.tuning.auxiliary > 0)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         self.backbone.train(mode and not self.frozen)
         return self
+
+    def as_published(self) -> AbstractContextManager[None]:
+        return self.lora.merged_weights() if self.lora else nullcontext()
 
     def _batches_of(self, epoch: int) -> list[list[int]]:
         """Every example once, and a few twice to fill the last batch."""
@@ -141,6 +152,8 @@ class Task(Layered):
     def layers(self) -> Layers:
         """What learns, from the task's own layers down to the embeddings."""
         below = self.backbone.layer_groups()[::-1]
+        if self.lora:
+            below = [self.lora.learning_for(group) for group in below]
         own = {*self.backbone.parameters()}
         top = [each for each in self.heads.parameters() if each not in own]
         return [[each for each in group if each.requires_grad] for group in (top, *below)]

@@ -1,11 +1,12 @@
 """Each contestant's learning rate. All get the same search, on rows that the race never scores.
 
-`python -m lab.finetuning.race_rates [MODEL ...]` records it for the small models, on TREC.
+`python -m lab.finetuning.race_rates [MODEL ...] [--strategy NAME]` records it for the small models,
+on TREC.
 """
 
+import argparse
 import json
 import math
-import sys
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -37,7 +38,7 @@ def options_for(strategy: str, pool: Examples) -> dict[str, Any]:
 
 def first_guess(parent: Model, strategy: str) -> float:
     """A short run needs a higher rate than the papers' long ones."""
-    times = {"scratch": 1, "frozen": 6, "full": 3, "ulmfit": 1}[strategy]
+    times = {"scratch": 1, "frozen": 6, "full": 3, "ulmfit": 1, "lora": 3}[strategy]
     return float(f"{times * usual_tuning(strategy, parent).rate:.0e}")
 
 
@@ -79,21 +80,31 @@ def recorded_rate(parent: Model, strategy: str) -> float | None:
     return float(max(scores, key=scores.get)) if scores else None
 
 
-def _record(name: str) -> None:
+def _record(name: str, strategies: Iterable[str]) -> None:
+    """The scores of other strategies and of other models stay."""
     parent, pool = load(name), divided(RECORDED_ON)[0]
     train, validation = pool.hold_out(0.1)
     how: dict[str, Any] = {"labels": _RECORDED_LABELS, "seeds": _RECORDED_SEEDS}
     found = {}
-    for strategy in COMBINATIONS:
+    for strategy in strategies:
         rates = around(first_guess(parent, strategy), 2)
         scores = search(parent, strategy, train, validation, rates, **how)
         found[strategy] = {f"{rate:g}": round(score, 4) for rate, score in scores.items()}
         print(name, strategy, found[strategy], flush=True)
-    scored = json.loads(RECORD.read_bytes())["scores"] | {parent.name: found}
+    scored = json.loads(RECORD.read_bytes())["scores"]
+    scored[parent.name] = scored.get(parent.name, {}) | found
     record = {"command": f"python -m {__spec__.name}", "data": RECORDED_ON, **how}
     RECORD.write_text(json.dumps(record | {"scores": scored}, indent=1) + "\n", encoding="utf-8")
 
 
+def _main() -> None:
+    parser = argparse.ArgumentParser(description="Record the race's learning rates.")
+    parser.add_argument("models", nargs="*", metavar="MODEL")
+    parser.add_argument("--strategy", action="append", choices=COMBINATIONS, help="default: all")
+    arguments = parser.parse_args()
+    for name in arguments.models or (*shipped_names(), "bert-tiny"):
+        _record(name, arguments.strategy or COMBINATIONS)
+
+
 if __name__ == "__main__":
-    for each in sys.argv[1:] or (*shipped_names(), "bert-tiny"):
-        _record(each)
+    _main()

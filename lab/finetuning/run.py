@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import torch
 from lab.data.corpus import open_corpus
 from lab.data.examples import Example, Examples
 from lab.data.fetching.sources import Source
+from lab.data.notices import listed
 from lab.data.rows import text_key
 from lab.downstream.answers import head_of
 from lab.downstream.forms import Former
@@ -21,6 +23,7 @@ from lab.finetuning.assembly import assemble, check_fits
 from lab.finetuning.backbones import identity_of, storable
 from lab.finetuning.encoding import encode
 from lab.finetuning.language_model import language_model_run, with_new_words
+from lab.finetuning.lora_network import Lora
 from lab.finetuning.objective import Task
 from lab.finetuning.settings import Tuning, check_combination, usual_tuning
 from lab.model import Model
@@ -41,6 +44,20 @@ from lab.weights.tensor_files import damaged
 
 _PLAN = [field.name for field in fields(Plan) if field.name not in ("minutes", "held_out_tokens")]
 _LEAST_STEPS_BETWEEN_EVALUATIONS = 10
+_TUNED = "fine-tuned "  # before its parent's name, this names a model that has no folder
+
+
+def parent_name(model: Model) -> str | None:
+    """The name of the model from which this one was trained, for a result of `lab.finetune` or a
+    loaded run. None if it has no record of one."""
+    if model.name.startswith(_TUNED):
+        return model.name.removeprefix(_TUNED)
+    folder = Path(model.name)
+    if not (folder.is_absolute() and runs.has_record(folder)):
+        return None
+    parent = runs.read_record(folder)["made"].get("parent")
+    name = parent.get("source") if isinstance(parent, dict) else None
+    return name if isinstance(name, str) else None
 
 
 class Finetuning(Run):
@@ -75,6 +92,7 @@ class Finetuning(Run):
         given = checked(Tuning, given, _PLAN)
         self._world, self._progress = join_process_group(device), progress
         self.language_model: Pretraining | None = None
+        self.lora: Lora | None = None
         self._seen_before = ""  # the rows from which a fine-tuned parent learned
         if self.resumes:
             self._reopen(strategy, data, held_out, given)
@@ -101,7 +119,24 @@ class Finetuning(Run):
             self.model, self.language_model = first.model, None
             self._get_ready()
             yield Noted(0, "Now the model learns the labels.")
-        yield from self._events(stop)
+        self.unmerge()
+        with closing(self._events(stop)) as events:
+            for event in events:
+                yield event
+                self.unmerge()
+        self.merged()
+
+    def merged(self) -> Model:
+        """The model as a stock network, until the next event is asked for. Under LoRA, `model`
+        gives the same results, but keeps what it has learned beside its weights until the end."""
+        if self.lora:
+            self.lora.merge()
+        return self.model
+
+    def unmerge(self) -> None:
+        """Undo `merged`, to the last bit."""
+        if self.lora:
+            self.lora.attach()
 
     def _begin(
         self,
@@ -138,9 +173,15 @@ class Finetuning(Run):
         made, name = runs.read_record(self.folder)["made"], f"The run in {self.folder}"
         if "family" in made:
             raise TrainingError(f"{name} is one of pretraining: choose another folder.")
+        if made.get("in_memory"):
+            raise TrainingError(
+                f"{name} was saved without a checkpoint, so it cannot be resumed: "
+                "fine-tune it into a new folder."
+            )
         try:
             refuse_changes({"strategy": strategy or made["strategy"]}, made, name)
-            before, plan = checked(Tuning, made["settings"]), checked(Plan, made["asked"])
+            before = asdict(Tuning(**checked(Tuning, made["settings"])))  # older runs have fewer
+            plan = checked(Plan, made["asked"])
             sources = {part: made[part] and made[part]["source"] for part in ("data", "held_out")}
         except (KeyError, TypeError) as error:
             raise damaged(self.folder / runs.RECORD) from error
@@ -223,7 +264,7 @@ class Finetuning(Run):
             torch.default_generator.manual_seed(self.seed)
             if not self.resumes:
                 self.model = assemble(self.model, strategy, tuning, self.train, progress)
-                name = f"fine-tuned {self.made['parent']['source']}"
+                name = _TUNED + self.made["parent"]["source"]
                 self.model.origin = replace(self.model.origin, source=name)
             head = head_of(self.model)
             head.shape = memory.remembering(head.shape, self.train, self._seen_before)
@@ -237,9 +278,19 @@ class Finetuning(Run):
                 )
             self.notes += notes + more
             frozen, steps = strategy == "frozen", self._asked.get("steps")
-            with self._keeping_frozen():
+            with self._keeping_frozen() as kept:
+                if strategy == "lora":
+                    backbone, markers = self.model.backbone, head.shape.markers
+                    self.lora = Lora(backbone, tuning, markers=markers, frozen=kept, seed=self.seed)
                 self.objective = task = Task(
-                    self.model, examples, held, tuning, frozen=frozen, steps=steps, seed=self.seed
+                    self.model,
+                    examples,
+                    held,
+                    tuning,
+                    frozen=frozen,
+                    steps=steps,
+                    seed=self.seed,
+                    lora=self.lora,
                 )
             every = max(task.epoch, _LEAST_STEPS_BETWEEN_EVALUATIONS)
             usual = Plan(steps=task.steps, evaluate_every=every, held_out_tokens=10**12)
@@ -248,6 +299,29 @@ class Finetuning(Run):
             self.state = State(task, replace(usual, **self._asked), self._world)
             if frozen:
                 self._cache_features()
+            if self.lora:
+                self.lora.attach()
+                self.notes.append(self._note_on(self.lora))
+
+    @property
+    def trainable(self) -> int:
+        """The number of parameters that learn, with those of the task's own layers."""
+        assert self.state.optimiser is not None
+        groups = self.state.optimiser.param_groups
+        return sum(each.numel() for group in groups for each in group["params"])
+
+    def _note_on(self, lora: Lora) -> str:
+        size = sum(each.numel() for each in {*self.objective.parameters()} - {*lora.parameters()})
+        names = listed(dict.fromkeys(each.target.name for each in lora.adapted))
+        changed = (
+            f"the weights of {names} at rank {lora.rank}"
+            if names
+            else "nothing, as its matrices are frozen"
+        )
+        return (
+            f"LoRA changes {changed}. With the task's own layers, {self.trainable:,} parameters "
+            f"learn: {self.trainable / size:.2%} of the model's {size:,}."
+        )
 
     def _cache_features(self) -> None:
         examples = [*self.objective.examples, *self.objective.held]

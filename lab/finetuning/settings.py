@@ -1,4 +1,4 @@
-"""The four ways to transfer, the tasks that each can learn, and their settings."""
+"""The five ways to transfer, the tasks that each can learn, and their settings."""
 
 import math
 from dataclasses import dataclass, replace
@@ -17,6 +17,7 @@ COMBINATIONS: dict[str, tuple[Kind, ...]] = {
     "frozen": TASKS,
     "full": TASKS,
     "ulmfit": ("classification",),
+    "lora": TASKS,
 }
 _LEAST_STEPS, _MOST_EPOCHS = 100, 30
 
@@ -53,8 +54,13 @@ class Tuning(RangeChecks):
     concat: bool = False
     chunk: int | None = None
 
+    rank: int | None = None
+    alpha: float | None = None
+    targets: str | tuple[str, ...] | None = None
+
     def __post_init__(self) -> None:
-        for name in ("epochs", "batch", "rate", "clip", "lstm_width", "lm_rate", "chunk"):
+        sizes = ("epochs", "batch", "lstm_width", "chunk", "rank")
+        for name in (*sizes, "rate", "clip", "lm_rate", "alpha"):
             self.require(name, (value := getattr(self, name)) is None or value > 0, "more than 0")
         for name in ("decay", "auxiliary", "lm_epochs"):
             self.require(name, getattr(self, name) >= 0, "0 or more")
@@ -107,6 +113,9 @@ def usual_tuning(strategy: str, model: Model) -> Tuning:
     if strategy == "full":
         has_next_word = takes_markers(model, strategy) and "lm" in model.offers
         return Tuning(rate=rate, auxiliary=0.5 * has_next_word)
+    if strategy == "lora":
+        # No auxiliary loss: it holds a model near its parent, which the low rank does already.
+        return Tuning(rate=3e-3 if is_small else 3e-4 if is_transformer else 1e-2, rank=8, alpha=16)
     return Tuning(
         rate=5 * rate,
         epochs=8,

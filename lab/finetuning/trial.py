@@ -1,7 +1,9 @@
 """A short fine-tuning run for the views: taken forward a piece at a time, and scored on the way."""
 
+import os
 from collections.abc import Generator
 from functools import cached_property
+from pathlib import Path
 from typing import Any, cast
 
 from lab.data.fetching.sources import Source
@@ -14,9 +16,13 @@ from lab.finetuning.run import Finetuning
 from lab.finetuning.settings import check_combination
 from lab.model import Model
 from lab.progress import Progress, silent
-from lab.training.events import Event, Stepped
+from lab.training.events import Event, Finished, Noted, Stepped
+from lab.training.footprint import Footprint, Meter
 from lab.training.measures import Diverged
 from lab.training.objective import TrainingError
+from lab.training.recording import write_finished
+from lab.training.run import record_of
+from lab.weights.alterations import refuse_altered
 
 BATCH = 16
 _SHARE_HELD_OUT, _MOST_HELD_OUT, _MOST_QUESTIONS = 0.3, 200, 60
@@ -70,12 +76,26 @@ class Trial:
         self.scores: dict[int, float] = {}  # by step
         self.answers: list[Any] = []  # the latest
         self.diverged: int | None = None  # the step
+        self.footprint: Footprint | None = None  # of the first step on the labels
+        self._log: list[Event] = []
         self._due = {round(steps * look / looks) for look in range(looks + 1)}
         self._events = cast(Generator[Event], self.run.events())
 
     @property
     def model(self) -> Model:
-        return self.run.model
+        """A stock network. LoRA's change is merged into it until the next step."""
+        return self.run.merged()
+
+    @property
+    def trainable(self) -> int | None:
+        """The number of parameters that learn. None while a language model is tuned first."""
+        return None if self.run.language_model else self.run.trainable
+
+    @property
+    def memory(self) -> int | None:
+        """The bytes that the first step held: weights, gradients, the optimiser's state, and what
+        was saved for the backward pass. None until then."""
+        return self.footprint.total if self.footprint else None
 
     @cached_property
     def notes(self) -> list[str]:
@@ -101,14 +121,17 @@ class Trial:
                 optimiser.state.clear()  # twice the model's size
             return
         try:
-            event = next(self._events)
+            event = self._next_event()
         except Diverged:
             if self.run.language_model:
                 raise
             self.diverged = self.step + 1
             self.run.objective.eval()
             return
-        if isinstance(event, Stepped) and self.run.language_model is None:
+        if self.run.language_model:
+            return
+        self._log.append(event)
+        if isinstance(event, Stepped):
             self.step = event.step
             self._stepped()
 
@@ -117,6 +140,35 @@ class Trial:
             progress(doing, self.step / self.steps)
             self.advance()
         return self.score
+
+    def save(self, folder: str | os.PathLike[str], data: Source | None = None) -> Path:
+        """Write the finished model as a run, into a new or empty folder. `data` is the source that
+        the rows were drawn from, for the record. The run has no checkpoint to resume from."""
+        if self.diverged is not None:
+            raise TrainingError("This model's training diverged: train it again with a lower rate.")
+        if not self.is_over:
+            raise TrainingError("This model is still learning: let it finish before saving it.")
+        refuse_altered(self.model, "save its state_dict yourself")
+        at, made = self.run.state.position, self.run.made
+        made = made | {"data": record_of(data, made["data"]["fingerprint"]), "in_memory": True}
+        scored = f"On {len(self.held):,} held-out rows, {self.metric} is {self.score:.4f}."
+        ending = Noted(at.step, scored), Finished(at.step, at.tokens, at.seconds, stopped=False)
+        log = [
+            e for e in self._log if not (isinstance(e, Noted) and e.text == task_data.NONE_HELD_OUT)
+        ]
+        place = Path(os.path.realpath(os.path.expanduser(folder)))  # noqa: PTH111
+        write_finished(place, self.model, made, [*log, *ending])
+        return place
+
+    def _next_event(self) -> Event:
+        if self.footprint or self.run.language_model:
+            return next(self._events)
+        self.run.unmerge()  # the meter must see the weights that the step uses
+        with (meter := Meter(self.run.state)):
+            event = next(self._events)
+        if isinstance(event, Stepped):
+            self.footprint = meter.read()
+        return event
 
     def _look(self, progress: Progress) -> None:
         found = answers([self.model], self.held, progress)

@@ -12,7 +12,7 @@ from lab.training.objective import Objective, Tensors, TrainingError
 from lab.training.plan import Precision
 
 _HALVES = {"bf16": torch.bfloat16, "fp16": torch.float16}
-_BYTES_A_PARAMETER = 16  # its value, its gradient and Adam's two averages
+_BYTES_FROZEN, _BYTES_LEARNING = 4, 16  # a value; and with its gradient and Adam's two averages
 
 
 def choose_precision(wanted: Precision, device: torch.device) -> Precision:
@@ -65,7 +65,10 @@ def choose_accumulation(
     if (memory := total_memory(device)) is None:
         return wanted or 1
     rows = math.ceil(objective.rows / processes)
-    room = memory - _BYTES_A_PARAMETER * sum(each.numel() for each in objective.parameters())
+    room = memory - sum(
+        each.numel() * (_BYTES_LEARNING if each.requires_grad else _BYTES_FROZEN)
+        for each in objective.parameters()
+    )
     if wanted is None:
         fitting = max(1, int(0.6 * room) // max(1, objective.row_bytes))
         least = math.ceil(rows / fitting)

@@ -7,6 +7,7 @@ targets in the whole batch.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +45,7 @@ class Objective(nn.Module, ABC):
     perplexity_of: tuple[str, ...] = ()  # the parts whose mean is a log perplexity, if any
     clip: float | None = None  # the largest norm of the gradient
     row_bytes: int = 0  # roughly the memory that a row takes in a step, to choose accumulation by
+    passing_gradient_bytes: int = 0  # of gradients for matrices that are worked out, not stored
 
     @abstractmethod
     def draw(self, step: int, rows: range) -> Slice:
@@ -80,6 +82,11 @@ class Objective(nn.Module, ABC):
     def share_of_rate(self, group: Mapping[str, Any], step: int) -> float:
         """The loop sets the "lr" of each of the optimiser's groups to the rate times this."""
         return 1.0
+
+    def as_published(self) -> AbstractContextManager[None]:
+        """Within it, the model has the weights for the run's own file, where those are not the
+        checkpoint's."""
+        return nullcontext()
 
     def update(self, tensors: Tensors, rate: float) -> Tensors:
         """Change the weights without autograd, and return the sums as `forward` does.

@@ -4,12 +4,14 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from lab.model import Model
 from lab.storage import written_aside
+from lab.text.tokenizer import PieceTokenizer
 from lab.training.checkpoints import restore_checkpoint, save_checkpoint
 from lab.training.events import Event, Finished, Noted
 from lab.training.log import Board, append_event, read_events, write_events
@@ -89,7 +91,7 @@ class Recording:
                 old = read_events(log) if log.exists() and step else ()
                 write_events(log, (e for e in old if e.step <= step and type(e) is not Finished))
                 runs.write_record(folder, self.model, self.made)
-                runs.write_weights(folder, self.model, step)  # they may lag behind the checkpoint
+                self._write_weights()  # they may lag behind the checkpoint
 
     def events(
         self, notes: Sequence[str], stop: Callable[[], bool], tensorboard: bool
@@ -118,9 +120,13 @@ class Recording:
         with _plain_errors(self.folder):
             save_checkpoint(state, self._place / runs.CHECKPOINT)
             if state.world.leads:
-                runs.write_weights(self._place, self.model, state.position.step)
+                self._write_weights()
             if not self.is_in_place:
                 self._move_into_place()
+
+    def _write_weights(self) -> None:
+        with self.state.objective.as_published():
+            runs.write_weights(self._place, self.model, self.state.position.step)
 
     def _move_into_place(self) -> None:
         """Only renaming, which needs no room. The old weights never meet the new record."""
@@ -148,6 +154,33 @@ class Recording:
             ) from error
         for left in filter(_is_draft, self.folder.iterdir()):  # by a process that was killed
             shutil.rmtree(left) if left.is_dir() else left.unlink()
+
+
+def write_finished(
+    folder: Path, model: Model, made: Mapping[str, Any], events: Sequence[Event]
+) -> None:
+    """A run that was trained in memory, without a checkpoint. The folder must be new or empty,
+    and appears whole or not at all."""
+    assert isinstance(model.tokenizer, PieceTokenizer)
+    try:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            held = "already holds a run" if runs.is_run(folder) else "holds something else"
+            raise TrainingError(f"{folder} {held}: choose a new or empty folder.")
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=folder.parent) as aside:
+            (draft := Path(aside, "run")).mkdir()
+            runs.write_record(draft, model, made)
+            (draft / runs.TOKENIZER).write_text(model.tokenizer.backend.to_str(), encoding="utf-8")
+            runs.write_weights(draft, model, events[-1].step)
+            write_events(draft / runs.EVENTS, events)
+            if folder.is_dir():
+                folder.rmdir()
+            draft.rename(folder)  # both fail if the folder has been filled meanwhile
+    except OSError as error:
+        raise TrainingError(
+            f"The run could not be written to {folder} ({error.strerror or error}): "
+            "make room or choose another folder."
+        ) from error
 
 
 def with_notes(notes: Sequence[str], state: State, events: Iterator[Event]) -> Iterator[Event]:

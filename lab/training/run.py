@@ -1,7 +1,7 @@
 """What pretraining and fine-tuning share: a run's folder, and training into it or without one."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -44,7 +44,7 @@ class Run:
         self.folder = None if out is None else Path(os.path.expanduser(out))  # noqa: PTH111
         self.resumes = self._check_folder(resume, can_begin)
 
-    def _events(self, stop: Callable[[], bool]) -> Iterator[Event]:
+    def _events(self, stop: Callable[[], bool]) -> Generator[Event]:
         """Afterwards only the user's own choices are frozen, as a later run will honour them."""
         for parameter in self._resting:
             parameter.requires_grad_(False)
@@ -74,14 +74,14 @@ class Run:
             refuse_altered(without_task(given), advice)
 
     @contextmanager
-    def _keeping_frozen(self) -> Iterator[None]:
-        """Make the objective in here. It may freeze more than the user has, but never less."""
+    def _keeping_frozen(self) -> Iterator[set[nn.Parameter]]:
+        """Make the objective in here. It is shown what the user has frozen, and may freeze more."""
         network = whole(self.model.backbone, self.model.heads)
         named = {n: p for n, p in network.named_parameters() if not n.startswith(f"heads.{TASK}.")}
         if not self.resumes:
             self.made["frozen"] = [name for name, each in named.items() if not each.requires_grad]
         frozen = {named[name] for name in self.made.get("frozen", ()) if name in named}
-        yield
+        yield frozen
         for parameter in frozen:
             parameter.requires_grad_(False)
         self._resting = [p for p in named.values() if not p.requires_grad and p not in frozen]

@@ -40,9 +40,9 @@ class _InPieces(torch.autograd.Function):
         room = table.new_empty(min(size, len(hidden)), len(table))
         loss = table.new_zeros(())
         if learn:
-            to_hidden, to_table = hidden.new_empty(hidden.shape), torch.zeros_like(table)
+            to_hidden = hidden.new_empty(hidden.shape)
+            to_table = torch.zeros_like(table) if table.requires_grad else None
             to_bias = None if bias is None else torch.zeros_like(bias)
-            ctx.gradients = to_hidden, to_table, to_bias
         # Under mixed precision only the three products are narrow.
         is_mixed = torch.is_autocast_enabled("cpu")
         narrow = torch.get_autocast_dtype("cpu") if is_mixed else table.dtype
@@ -64,14 +64,15 @@ class _InPieces(torch.autograd.Function):
                     to_bias += errors.sum(0)
                 errors = errors.to(narrow)
                 to_hidden[start : start + size] = errors @ table
-                if is_mixed:
+                if to_table is not None and is_mixed:
                     to_table += errors.T @ some
-                else:
+                elif to_table is not None:
                     to_table.addmm_(errors.T, some)
+        if learn:
+            ctx.save_for_backward(to_hidden, to_table, to_bias)
         return loss
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        gradients = ctx.gradients
-        del ctx.gradients  # they are scaled in place, so they serve once
+        gradients = ctx.saved_tensors  # they are scaled in place, so they serve once
         return *(None if each is None else each.mul_(outer[0]) for each in gradients), None, None
