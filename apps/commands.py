@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from apps import (
     app_commands,
+    compare_command,
     data_command,
     experiment_command,
     finetune_command,
@@ -24,5 +25,6 @@ def parser() -> argparse.ArgumentParser:
     data_command.add_commands(commands)
     pretrain_command.add_commands(commands)
     finetune_command.add_commands(commands)
+    compare_command.add_commands(commands)
     experiment_command.add_commands(commands)
     return root

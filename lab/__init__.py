@@ -12,6 +12,7 @@ from lab.errors import LabError
 
 if TYPE_CHECKING:
     from lab.data.examples import read_examples
+    from lab.experiments.comparison import compare
     from lab.finetuning.api import finetune
     from lab.finetuning.evaluation import evaluate
     from lab.model import Model
@@ -26,6 +27,7 @@ __all__ = [
     "LabError",
     "Model",
     "Trace",
+    "compare",
     "evaluate",
     "export",
     "finetune",
@@ -40,6 +42,7 @@ __all__ = [
 _HOMES = {
     "Model": "lab.model",
     "Trace": "lab.trace",
+    "compare": "lab.experiments.comparison",
     "evaluate": "lab.finetuning.evaluation",
     "export": "lab.weights.export",
     "finetune": "lab.finetuning.api",
