@@ -120,7 +120,7 @@ class _Runs:
         self.unlabelled = unlabelled and parts.hide_from(unlabelled)
         for entrant in field:  # a run checks its settings as it is made
             progress("Checking the arms", None)
-            self._run(entrant, self.first.sample(_REHEARSED_ROWS), entrant.rates[0], seeds[0])
+            self._run(entrant, _few_of(self.first), entrant.rates[0], seeds[0])
         if unlabelled and not any(map(self._reads_text, field)):
             raise TrainingError("No arm reads unlabelled text: add ulmfit, or set lm_epochs.")
 
@@ -200,8 +200,8 @@ class _Runs:
     def _run(
         self, entrant: Entrant, rows: Examples, rate: float, seed: int, text: Corpus | None = None
     ) -> Finetuning:
-        own = {"strategy": entrant.strategy, "rate": rate, "seed": seed, "unlabelled": text}
-        return Finetuning(entrant.parent, rows, hold_out=0, **self.settings | own)
+        own: dict[str, Any] = {"rate": rate, "seed": seed, "unlabelled": text, "hold_out": 0}
+        return Finetuning(entrant.parent, rows, strategy=entrant.strategy, **self.settings | own)
 
     def _reads_text(self, entrant: Entrant) -> bool:
         usual = usual_tuning(entrant.strategy, entrant.parent)
@@ -255,6 +255,15 @@ def _drawn(pool: Examples, labels: int | None, seed: int) -> Examples:
     drawn = pool if labels is None else replace(pool.sample(labels, seed), name=pool.name)
     task_data.check_can_be_learned(drawn)
     return drawn
+
+
+def _few_of(rows: Examples) -> Examples:
+    """Enough to make a run, which for a frozen model reads every row that it is given."""
+    try:
+        task_data.check_can_be_learned(few := rows.sample(_REHEARSED_ROWS))
+    except TrainingError:  # a rare tag or answer is not among them
+        return rows
+    return few
 
 
 def _metric(asked: str | None, test: Examples, given: list[Any]) -> str:

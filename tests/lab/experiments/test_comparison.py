@@ -273,3 +273,10 @@ def test_users_names_stay_text_in_both_tables():
     assert "<img" not in found._repr_html_() and "&lt;img src=x&gt;" in found._repr_html_()
     assert "\x1b" not in str(found) and f"{found.arms[0].mean:.1f}" in str(found)
     assert asdict(found)["arms"][1]["difference"] == {"difference": 0, "low": 0, "high": 0}
+
+
+def test_a_rare_tag_is_no_reason_to_refuse():
+    rows = toy("tagging", 200, fill=6)
+    plain = (replace(row, tags=("O",) * len(row.tags)) for row in rows[1:150])
+    found = compare(data=replace(rows, rows=(rows[0], *plain)), test=rows[150:])
+    assert found.rows["training"] == 150
