@@ -9,10 +9,12 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from lab.devices import choose_device
-from lab.downstream.answers import answers, as_examples, head_of
+from lab.downstream.answers import answers, as_examples, head_of, probabilities
+from lab.downstream.explanation import GRADIENTS, Explanation, explain
 from lab.errors import ModelError, TextError
 from lab.models.backbone import Backbone, Batch, Request
 from lab.models.static import Static
+from lab.progress import Progress, silent
 from lab.storage import fingerprint
 from lab.text.checks import check_text
 from lab.text.tokenizer import Encoding, Tokenizer
@@ -176,6 +178,40 @@ class Model:
         examples = as_examples([texts] if is_one else texts, head_of(self).shape)
         found = answers([self, *ensemble], examples)
         return found[0] if is_one else found
+
+    def probabilities(self, texts: str | Iterable[Any], *, ensemble: Sequence["Model"] = ()) -> Any:
+        """How sure a fine-tuned model is: for each text, or for one, a dict from its labels to
+        probabilities that add up to 1.
+
+        It takes what `predict` takes, and an empty text gets None. For a choice, the keys are the
+        choices. For tagging and roles, a text gets `(word, dict)` pairs, with None for a word that
+        was not read. Regression and questions have no probabilities.
+        """
+        is_one = isinstance(texts, str | Mapping)
+        examples = as_examples([texts] if is_one else texts, head_of(self).shape)
+        found = probabilities([self, *ensemble], examples)
+        return found[0] if is_one else found
+
+    def explain(
+        self,
+        text: str | Mapping[str, Any],
+        pair: str | None = None,
+        label: str | None = None,
+        *,
+        method: str = GRADIENTS,
+        steps: int | None = None,
+        progress: Progress = silent,
+    ) -> Explanation:
+        """Why a fine-tuned model answers as it does: a signed score for each word.
+
+        A positive score speaks for `label`, which is the predicted one unless you name another.
+        For regression, it raises the number. Give a choice as `{"text": ..., "choices": [...]}`.
+        Other tasks cannot be explained.
+
+        `method` is "integrated gradients" or "leave one out". For the first, more `steps` take
+        longer and leave a smaller `gap`.
+        """
+        return explain(self, text, pair, label, method, steps, progress)
 
     def _check(self, request: Request, batch: Batch) -> None:
         alters = request.causal is not None or request.edit_attention is not None

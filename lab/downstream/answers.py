@@ -142,25 +142,45 @@ def like_lengths(groups: Sequence[Sequence[Row]]) -> Iterator[list[int]]:
         yield batch
 
 
-def answers(
+def scores_together(
     models: Sequence[FineTuned], examples: Sequence[Example], progress: Progress = silent
-) -> list[Any]:
-    """Several classifiers answer together, by the mean of their probabilities."""
+) -> list[Scored]:
+    """Several classifiers score together, by the log of the mean of their probabilities."""
     shape, *others = (head_of(model).shape for model in models)
     alike = {(each.kind, each.labels, each.pairs) for each in (shape, *others)}
     if others and alike != {("classification", shape.labels, shape.pairs)}:
         raise ModelError("An ensemble needs classifiers with the same labels: train them alike.")
     by_model = [scores_of(model, examples, progress) for model in models]
-    found: list[Any] = []
-    for example, *scored in zip(examples, *by_model, strict=True):
-        if not all(scored):
-            found.append(None)
-        elif others:
+    if not others:
+        return by_model[0]
+    found: list[Scored] = [[] for _ in examples]
+    for together, *scored in zip(found, *by_model, strict=True):
+        if all(scored):
             chances = torch.from_numpy(np.stack([each[0][1] for each in scored])).softmax(dim=1)
-            found.append(shape.labels[int(chances.mean(dim=0).argmax())])
-        else:
-            found.append(answer_from(shape, example, scored[0]))
+            together.append((scored[0][0][0], chances.mean(dim=0).log().numpy()))
     return found
+
+
+def answers(
+    models: Sequence[FineTuned], examples: Sequence[Example], progress: Progress = silent
+) -> list[Any]:
+    """None for an example in which there is nothing to read."""
+    shape = head_of(models[0]).shape
+    found = zip(examples, scores_together(models, examples, progress), strict=True)
+    return [answer_from(shape, example, scored) if scored else None for example, scored in found]
+
+
+def probabilities(
+    models: Sequence[FineTuned], examples: Sequence[Example], progress: Progress = silent
+) -> list[Any]:
+    shape = head_of(models[0]).shape
+    if not shape.has_probabilities:
+        raise ModelError(
+            f"{models[0].name} has learned {shape.kind}, where there are no labels to give "
+            "probabilities to: use predict."
+        )
+    found = zip(examples, scores_together(models, examples, progress), strict=True)
+    return [chances_from(shape, example, scored) if scored else None for example, scored in found]
 
 
 def answer_from(shape: TaskShape, example: Example, scored: Scored) -> Any:
@@ -168,14 +188,46 @@ def answer_from(shape: TaskShape, example: Example, scored: Scored) -> Any:
         start, end = best_span([(row, scores) for [row], scores in scored], shape)
         return (example.pair or "")[start:end].strip()
     if shape.kind in ("tagging", "roles"):
-        tags = {
-            word: shape.labels[scores[token].argmax()]
-            for [row], scores in (scored if shape.last_piece else reversed(scored))
-            for word, token in row.places.items()
-        }
-        unread = "O" if "O" in shape.labels else None  # a word that was cut off, or has no token
-        return [(word, tags.get(place, unread)) for place, word in enumerate(example.words)]
+        unread = "O" if "O" in shape.labels else None
+        return [
+            (word, unread if scores is None else shape.labels[scores.argmax()])
+            for word, scores in _by_word(shape, example, scored)
+        ]
     scores = scored[0][1]
     if shape.kind == "regression":
         return float(scores[0]) * shape.spread + shape.centre
-    return (example.choices if shape.kind == "choice" else shape.labels)[scores.argmax()]
+    return labels_for(shape, example)[scores.argmax()]
+
+
+def chances_from(shape: TaskShape, example: Example, scored: Scored) -> Any:
+    """As `answer_from`, with the probability of every label in place of the likeliest label."""
+    if shape.kind in ("tagging", "roles"):
+        return [
+            (word, None if scores is None else _chances(shape.labels, scores))
+            for word, scores in _by_word(shape, example, scored)
+        ]
+    return _chances(labels_for(shape, example), scored[0][1])
+
+
+def labels_for(shape: TaskShape, example: Example) -> tuple[str, ...]:
+    return example.choices if shape.kind == "choice" else shape.labels
+
+
+def _chances(labels: Sequence[str], scores: NDArray[np.float32]) -> dict[str, float]:
+    weights = np.exp(scores.astype(np.float64) - scores.max())
+    found = dict.fromkeys(labels, 0.0)
+    for label, chance in zip(labels, (weights / weights.sum()).tolist(), strict=True):
+        found[label] += chance  # a choice may be given twice
+    return found
+
+
+def _by_word(
+    shape: TaskShape, example: Example, scored: Scored
+) -> list[tuple[str, NDArray[np.float32] | None]]:
+    """None for a word that was cut off, or has no token."""
+    found = {
+        word: scores[token]
+        for [row], scores in (scored if shape.last_piece else reversed(scored))
+        for word, token in row.places.items()
+    }
+    return [(word, found.get(place)) for place, word in enumerate(example.words)]

@@ -52,6 +52,10 @@ class TaskShape:
         return self.kind in ("classification", "regression", "choice")
 
     @property
+    def has_probabilities(self) -> bool:
+        return self.kind not in ("regression", "questions")
+
+    @property
     def reads_two_texts(self) -> bool:
         return bool(self.pairs) or self.kind in ("choice", "questions")
 
