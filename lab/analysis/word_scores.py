@@ -101,6 +101,8 @@ def similarity_score(
 
     `pairs` is any source with two texts and a number in each row, such as "simlex999".
     """
+    from scipy.stats import spearmanr  # slow to import
+
     examples = read_examples(pairs)
     if examples.task != "regression" and examples.has_pairs:  # whole ratings look like classes
         examples = read_examples(pairs, task="regression")
@@ -122,7 +124,7 @@ def similarity_score(
             "too little variety for a correlation: train on more text, or rate other pairs."
         )
     return SimilarityScore(
-        spearman=float(np.corrcoef(_ranks(cosines), _ranks(ratings))[0, 1]),
+        spearman=float(spearmanr(cosines, ratings).statistic),
         pearson=float(np.corrcoef(cosines, ratings)[0, 1]),
         asked=len(known),
         skipped=len(rated) - len(known),
@@ -152,9 +154,3 @@ def _table(model: Model, limit: int | None) -> tuple[Floats, dict[str, int], NDA
     rows: dict[str, int] = {}
     spelled = [rows.setdefault(fold(word), row) for row, word in enumerate(words)]
     return unit(vectors), rows, np.array(spelled, dtype=np.int64)
-
-
-def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Equal values share the mean of their ranks."""
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((sizes.cumsum() - (sizes - 1) / 2)[group], dtype=np.float64)

@@ -41,21 +41,21 @@ def export(
     lab.export("word2vec-mini", "my-vectors.vec")  # a file for gensim
     ```
 
-    Args:
-        model: A model, or any name or path that `lab.load` takes.
-        path: Where to save it. The ending chooses the format.
+    `model` is a `Model`, or any name or path that `lab.load` takes. The ending of `path` chooses
+    the format.
 
-            - A path that ends in `.vec`, `.txt` or `.bin` gets the embedding table of any model,
-              in word2vec's format. That is binary for `.bin`, and text for the other two.
-            - Any other path becomes a folder that `from_pretrained` in transformers loads, with
-              the tokenizer in it. The folder must be new or empty. This works for BERT, GPT and
-              the other Transformers, but not for word2vec, ELMo or ULMFiT.
-        backbone: Whether to leave a fine-tuned model's task head out of the folder. By default,
-            the head and its labels are saved too.
+    - A path that ends in `.vec`, `.txt` or `.bin` gets the whole words of any model's embedding
+      table, in word2vec's format. That is binary for `.bin`, and text for the other two. The file
+      must be new.
+    - Any other path becomes a folder that `from_pretrained` in transformers loads, with the
+      tokenizer in it. The folder must be new or empty. This works for BERT, GPT and the other
+      Transformers, but not for word2vec, ELMo or ULMFiT.
 
-    Raises:
-        LabError: transformers has no such model, the model's modules were changed in Python, or
-            the path cannot be written. No half-written folder is left behind.
+    A fine-tuned model's folder holds its task's head and labels too. Give `backbone=True` to leave
+    those out.
+
+    A `LabError` says what to do if transformers has no such model, if you have changed the model's
+    modules in Python, or if the path cannot be written. No half-written folder is left behind.
     """
     model = model if isinstance(model, Model) else load(model, device="cpu")
     target = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on "~nobody")

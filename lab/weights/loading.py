@@ -40,35 +40,28 @@ def load(
     print(model.read("They play chess.").vector("play").shape)
     ```
 
+    `source` is a name or a path, of one of these kinds.
+
+    - A shipped mini is `word2vec-mini`, `elmo-mini`, `ulmfit-mini`, `gpt-mini` or `bert-mini`.
+    - A Hugging Face id, such as `google-bert/bert-base-uncased`, names a text encoder or decoder.
+      So does a folder that transformers saved. The weights must be safetensors.
+    - A run is given by its folder, or by the name that it has in the Pretraining app.
+    - An author's own release is `elmo`, `elmo-small`, `ulmfit` or `glove`, or the path of ELMo's
+      or fastai's files.
+    - A file of word vectors is in the format of word2vec, GloVe or fastText.
+
+    With `static:` before any of these, you get only that model's embedding table, which gives a
+    token the same vector in every sentence.
+
+    `device` is `"cuda"`, `"mps"` or `"cpu"`. The default is the first of those that this computer
+    has.
+
     A model that is not yet on this computer is downloaded once, and then loads with no network.
-    No code from a model's files is ever run.
+    Meanwhile, `progress` is called with what is being done and the share that is finished, or
+    `None` if that is unknown. By default, a bar is drawn on standard error.
 
-    Args:
-        source: The model's name or path, which is one of the following.
-
-            - A shipped mini is `word2vec-mini`, `elmo-mini`, `ulmfit-mini`, `gpt-mini` or
-              `bert-mini`.
-            - A Hugging Face id, such as `google-bert/bert-base-uncased`, names a text encoder or
-              decoder. A folder that transformers saved does the same.
-            - A run is given by its folder, or by the name that it has in the Pretraining app.
-            - An author's own release is given by its name, such as `elmo-small`, or by the path
-              of ELMo's or fastai's files.
-            - A file of word vectors is in the format of word2vec, GloVe or fastText.
-
-            With `static:` before any of these, the result is only that model's embedding table,
-            which gives a token the same vector in every sentence.
-        device: Where the model runs: `"cuda"`, `"mps"` or `"cpu"`. The default is the first of
-            those that this computer has.
-        progress: A function that is called during a download or a conversion, with what is being
-            done and the share that is finished, or `None` if that is unknown. The default draws
-            a bar on standard error.
-
-    Returns:
-        The model, with dropout switched off.
-
-    Raises:
-        LabError: The model cannot be found, downloaded or read, or the device is not there.
-            The message says what to do.
+    The result is a `Model` with dropout switched off. No code from its files is ever run. If it
+    cannot be found, downloaded or read, a `LabError` says what to do.
     """
     if progress is None:
         with progress_bar() as bar:
