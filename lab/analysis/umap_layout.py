@@ -13,6 +13,7 @@ import warnings
 from concurrent.futures import BrokenExecutor, Executor, Future, wait
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lab.analysis.cache import Work, run_once
 from lab.analysis.projection import SAME_POINT, NeighbourMap, pca_map, spread, turn_towards
@@ -28,6 +29,9 @@ def umap_map(units: Floats, progress: Progress = silent, *, private: bool = True
     """Lay out (layer, item, width) in the worker process. The result is cached on disk."""
 
     def wait_for_worker() -> Work:
+        # loky replaces a worker that grows much after its first job, so that job must load UMAP.
+        if all(len(_different(layer)[0]) < FEWEST_POINTS for layer in units[::-1]):
+            return {"points": pca_map(units).points}
         job, is_done = _send(units), False
         while not is_done:
             yield None  # the caller may stop waiting here
@@ -86,13 +90,19 @@ def layouts(units: Floats) -> Floats:
     return points
 
 
-def _layout(units: Floats, start: Floats, gently: bool) -> Floats | None:
-    """One layer, or None where it has too few different points, so that PCA's map stays."""
+def _different(units: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
+    """One of each set of identical vectors, which UMAP would set apart; each point's place among
+    those; and the distances between them."""
     exact = units.astype(np.float64)
     squares = (exact**2).sum(axis=1)
     distances = np.sqrt(np.maximum(squares[:, None] + squares - 2 * exact @ exact.T, 0))
-    # UMAP would set identical vectors apart, so it sees one of each.
     kept, places = np.unique((distances < SAME_POINT).argmax(axis=1), return_inverse=True)
+    return kept, places, distances[np.ix_(kept, kept)]
+
+
+def _layout(units: Floats, start: Floats, gently: bool) -> Floats | None:
+    """One layer, or None where it has too few different points, so that PCA's map stays."""
+    kept, places, distances = _different(units)
     if len(kept) < FEWEST_POINTS:
         return None
     from umap.umap_ import UMAP
@@ -107,7 +117,7 @@ def _layout(units: Floats, start: Floats, gently: bool) -> Floats | None:
         random_state=0,
     )
     with warnings.catch_warnings(action="ignore"):
-        flat: Floats = reducer.fit_transform(distances[np.ix_(kept, kept)])
+        flat: Floats = reducer.fit_transform(distances)
     return flat[places]
 
 

@@ -26,13 +26,16 @@ def lay_out(seed):
 def stop(doing, share):
     raise Stopped
 
+umap_layout.umap_map(units(3))
+assert not umap_layout._workers, "A map that needs no UMAP started a worker."
+umap_layout.FEWEST_POINTS = 1  # only in this process: the worker is asked, and answers by PCA
 worker = lay_out(0)
 print(worker, flush=True)
 """
 STOPPED_WHILE_BUSY = """
 umap_layout._workers[-1].submit(time.sleep, 1000)
 try:
-    umap_layout.umap_map(units(1, width=100_000), stop)
+    umap_layout.umap_map(units(1, width=20_000), stop)
 except Stopped:
     pass
 """
@@ -50,7 +53,7 @@ else:
     + """
 psutil.Process(worker).kill()
 try:
-    umap_layout.umap_map(units(1, width=100_000))
+    umap_layout.umap_map(units(1, width=20_000))
 except lab.LabError as error:
     assert "choose PCA" in str(error) and lay_out(2) != worker
 else:
