@@ -1,7 +1,8 @@
 // Block: one token's vector through one whole block, and on to the output softmax.
 
 import { explanation, panel } from "../frame/controls.js";
-import { el, percent, replace } from "../frame/dom.js";
+import { el, replace } from "../frame/dom.js";
+import { count, fixed, percent } from "../frame/numbers.js";
 import { withToken } from "./carried.js";
 import { painter, typicalSize, vectorStrip } from "./paint.js";
 import { drawTokens, guessList, headMenus, quoted } from "./parts.js";
@@ -54,7 +55,7 @@ export function blockTab(page, details) {
     const line = ({ name, length, values: { values } }) => el("div", { class: `step ${name}` },
       el("div", {}, el("b", {}, STEPS[name][0]), el("small", {}, STEPS[name][1])),
       vectorStrip(paint, values, name === "hidden" ? typicalSize(values) : scale),
-      el("small", {}, values.length.toLocaleString("en")), el("b", {}, length.toFixed(1)));
+      el("small", {}, count(values.length)), el("b", {}, fixed(length, 1)));
     const names = steps.map(({ name }) => name);
     flow.title.textContent = `${label} in block ${layer + 1} of ${side.layers}`;
     flow.aside.textContent = "the vector: violet above 0, orange below · its size · its length";
@@ -70,7 +71,7 @@ export function blockTab(page, details) {
         ? guessList(guesses, found.value.top[0][0])
         : explanation("This model has no head that predicts words."));
     }
-    const length = (name) => steps[names.indexOf(name)].length.toFixed(1);
+    const length = (name) => fixed(steps[names.indexOf(name)].length, 1);
     const [guess, probability] = found.value.top?.[0] ?? [];
     const hint = side.offers("causal") || side.tokens.includes("[MASK]") ? "" : " Type [MASK] to hide a word.";
     page.notice(`Each half adds to its input. By length: input ${length("input")}, attention ${length("attention")}, `

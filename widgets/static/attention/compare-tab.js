@@ -1,7 +1,8 @@
 // Compare: two heads, two sentences or two models, side by side.
 
 import { explanation, modelChoice, textBox } from "../frame/controls.js";
-import { el, percent } from "../frame/dom.js";
+import { el } from "../frame/dom.js";
+import { percent } from "../frame/numbers.js";
 import { headMenus, quoted } from "./parts.js";
 import { Pictures } from "./pictures.js";
 import { MAP_HEADER, mapRows, strongestLink } from "./side.js";

@@ -1,9 +1,9 @@
 // The head finder: every head, sorted by one habit.
 
 import { button, choice, explanation, panel } from "../frame/controls.js";
-import { el, percent } from "../frame/dom.js";
+import { el } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
-import { range } from "../frame/numbers.js";
+import { percent, range } from "../frame/numbers.js";
 import { withLink } from "./carried.js";
 import { bar, menu } from "./parts.js";
 import { FULL } from "./side.js";
@@ -56,7 +56,7 @@ export class Finder {
       range(side.heads).map((column) => ({ layer, column, score: scores.at(layer, column) }))));
     heads.sort((a, b) => b.score - a.score);
     const entry = (head) => button(
-      [el("span", {}, `${head.layer + 1}-${head.column + 1}`), bar(head.score), el("b", {}, percent(head.score))],
+      [el("span", {}, `${head.layer + 1}-${head.column + 1}`), bar(head.score), el("b", {}, percent(head.score, { finest: 0 }))],
       () => side.choose(head, "", this.page.settings.habit === "link" && this.linkSettings(this.link)),
       {
         "aria-pressed": String(head.layer === selected.layer && head.column === selected.column),

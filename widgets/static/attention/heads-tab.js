@@ -1,7 +1,8 @@
 // Heads: every head as a thumbnail, one of them large, and the finder.
 
 import { panel, toggle } from "../frame/controls.js";
-import { el, percent } from "../frame/dom.js";
+import { el } from "../frame/dom.js";
+import { percent } from "../frame/numbers.js";
 import { withLink, withToken } from "./carried.js";
 import { Finder } from "./finder.js";
 import { Grid } from "./grid.js";

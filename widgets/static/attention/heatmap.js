@@ -1,6 +1,7 @@
 // One map as a heatmap: a row for each query, a column for each key.
 
-import { clamp, el, percent, replace, shortened, svg, textWidth } from "../frame/dom.js";
+import { clamp, el, replace, shortened, svg, textWidth } from "../frame/dom.js";
+import { percent } from "../frame/numbers.js";
 import { painter } from "./paint.js";
 import { quoted } from "./parts.js";
 
@@ -13,7 +14,7 @@ export class Heatmap {
       class: "heat", role: "img", "aria-label": "Heatmap: the queries are rows, the keys columns",
       onpointermove: (event) => {
         const [query, key] = this.under(event);
-        const value = this.hides(query, key) ? "masked" : percent(this.map.weight(query, key), 1);
+        const value = this.hides(query, key) ? "masked" : percent(this.map.weight(query, key), { digits: 1 });
         page.tip(event, `${quoted(query.label)} → ${quoted(key.label)} `, el("b", {}, value));
         onHover(query);
       },

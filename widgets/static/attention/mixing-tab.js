@@ -2,10 +2,10 @@
 
 import { needsModel, panel, slider } from "../frame/controls.js";
 import { colour, el, replace } from "../frame/dom.js";
-import { range } from "../frame/numbers.js";
+import { count, percent, range, signed } from "../frame/numbers.js";
 import { Arcs } from "./arcs.js";
 import { chosenBlank, guessRows } from "./off-tab.js";
-import { chance, guessList, headMenus, quoted, share, signed } from "./parts.js";
+import { guessList, headMenus, quoted } from "./parts.js";
 import { FULL } from "./side.js";
 
 const WAYS = [
@@ -18,7 +18,7 @@ const WAYS = [
 function linksOf(way, query, keys, heads, weight, causal) {
   if (way === "averaged") {
     return keys.map((key) => ({ query, key, weight: weight(0, key) })).filter((link) => link.weight >= 0.005)
-      .map((link) => ({ ...link, note: link.weight >= 0.04 && share(link.weight) }));
+      .map((link) => ({ ...link, note: link.weight >= 0.04 && percent(link.weight, { finest: 0 }) }));
   }
   const typed = way === "window" ? keys : keys.filter(({ special, start }) => !special && !(causal && start === 0));
   const links = range(heads).map((head) => {
@@ -27,7 +27,7 @@ function linksOf(way, query, keys, heads, weight, causal) {
   }).filter((link) => link.weight > 0);
   return [...Map.groupBy(links, ({ key }) => key)].map(([key, sharing], index) => ({
     query, key, weight: Math.max(...sharing.map((link) => link.weight)), colour: colour(index % 7),
-    note: way === "window" ? (key === query ? "0" : signed(key.start - query.start)) : `×${sharing.length}`,
+    note: way === "window" ? (key === query ? "0" : signed(key.start - query.start, 0)) : `×${sharing.length}`,
   }));
 }
 
@@ -66,12 +66,12 @@ export function mixingTab(page, details) {
         picture.aside.textContent = `×3: three heads look most at this word, ${causal ? "the first token" : "special tokens"} aside`;
       }
       result.title.textContent = "Guesses";
-      result.aside.textContent = answer ? `${quoted(answer)}: rank ${rank.toLocaleString("en")}` : "";
+      result.aside.textContent = answer ? `${quoted(answer)}: rank ${count(rank)}` : "";
       replace(result.content, guessList(guesses.slice(0, 4), answer));
     }
     const outcome = answer
-      ? `${quoted(answer)} gets ${chance(intact.probability)} with many heads, `
-        + `${chance(shown.averaged.probability)} with one and ${chance(shown.window.probability)} with a window.`
+      ? `${quoted(answer)} gets ${percent(intact.probability, { finest: 3 })} with many heads, `
+        + `${percent(shown.averaged.probability, { finest: 3 })} with one and ${percent(shown.window.probability, { finest: 3 })} with a window.`
       : `With many heads the guess is ${quoted(intact.guesses[0][0])}, `
         + `and with one ${quoted(shown.averaged.guesses[0][0])}.`;
     page.notice(`${outcome} The model was trained with many heads and is not retrained here.`);

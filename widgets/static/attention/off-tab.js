@@ -1,11 +1,11 @@
 // Switch off: silence any heads, and watch a prediction change.
 
 import { button, explanation, needsModel, panel } from "../frame/controls.js";
-import { el, percent, replace } from "../frame/dom.js";
-import { range } from "../frame/numbers.js";
+import { el, replace } from "../frame/dom.js";
+import { count, percent, range, signed } from "../frame/numbers.js";
 import { idOf } from "./carried.js";
 import { Grid } from "./grid.js";
-import { chance, drawTokens, guessList, quoted, share, signed } from "./parts.js";
+import { drawTokens, guessList, quoted } from "./parts.js";
 
 const STRONGEST = 20;
 
@@ -33,7 +33,7 @@ export function offTab(page, details) {
     onPick: (place) => flip([idOf(place)]),
     onLayer: (layer) => flip(range(side.heads).map((column) => idOf({ layer, column }))),
     onHover: (place, event) => {
-      const alone = place && effects && `: ${percent(effects.at(place.layer, place.column), 1)} without it alone`;
+      const alone = place && effects && `: ${percent(effects.at(place.layer, place.column), { digits: 1 })} without it alone`;
       page.tip(event, ...(place ? [side.nameOf(place), alone] : []));
     },
   });
@@ -66,7 +66,7 @@ export function offTab(page, details) {
       cell.node.style.background = effects
         ? `color-mix(in srgb, var(--lab-${strength < 0 ? "c1" : "c4"}) ${100 * Math.abs(strength)}%, var(--lab-soft))` : "";
       const points = effects && Math.round(100 * change(cell));
-      cell.badge.textContent = off.has(idOf(cell)) ? "✕" : points && Math.abs(strength) > 0.25 ? signed(points) : "";
+      cell.badge.textContent = off.has(idOf(cell)) ? "✕" : points && Math.abs(strength) > 0.25 ? signed(points, 0) : "";
     }
     grid.paintMaps(effects ? null : side);
   }
@@ -99,16 +99,16 @@ export function offTab(page, details) {
     const offCount = off.size === 1 ? `head ${[...off]} off` : `${off.size} heads off`;
     after.title.textContent = off.size ? `With ${offCount}` : "With heads off";
     for (const [box, prediction] of [[before, intact], [after, changed]]) {
-      box.aside.textContent = prediction && answer ? `${quoted(answer)}: rank ${prediction.rank.toLocaleString("en")}` : "";
+      box.aside.textContent = prediction && answer ? `${quoted(answer)}: rank ${count(prediction.rank)}` : "";
       replace(box.content, prediction ? guessList(prediction.guesses, answer)
         : explanation("Click heads in the grid to switch them off."));
     }
     const task = side.offers("causal") ? "From the tokens before it" : "With the token masked";
     const result = !changed ? "How many heads can it lose?"
       : answer ? `With ${offCount}, ${quoted(answer)} goes `
-        + `from ${chance(intact.probability)} to ${chance(changed.probability)}.`
-        : `With ${offCount}, it guesses ${quoted(changed.guesses[0][0])} (${share(changed.guesses[0][1])}).`;
-    page.notice(`${task}, ${side.model.label} guesses ${quoted(guess)} (${share(probability)}). ${result}`);
+        + `from ${percent(intact.probability, { finest: 3 })} to ${percent(changed.probability, { finest: 3 })}.`
+        : `With ${offCount}, it guesses ${quoted(changed.guesses[0][0])} (${percent(changed.guesses[0][1], { finest: 0 })}).`;
+    page.notice(`${task}, ${side.model.label} guesses ${quoted(guess)} (${percent(probability, { finest: 0 })}). ${result}`);
   }
 
   const table = () => guessRows([

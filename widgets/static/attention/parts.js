@@ -1,15 +1,11 @@
 // Small pieces that several tabs share.
 
 import { button, labelled } from "../frame/controls.js";
-import { el, percent, replace } from "../frame/dom.js";
+import { el, replace } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
-import { range } from "../frame/numbers.js";
+import { percent, range } from "../frame/numbers.js";
 
 export const quoted = (text) => `“${text}”`;
-export const signed = (number, digits = 0) => `${number < 0 ? "−" : "+"}${Math.abs(number).toFixed(digits)}`;
-export const share = (weight) => (weight > 0 && weight < 0.005 ? "<1%" : percent(weight));
-/** A probability in a sentence that compares it with another: "<1%" would hide the difference. */
-export const chance = (p) => (p < 0.00001 ? "<0.001%" : p < 0.01 ? `${Number((100 * p).toPrecision(2))}%` : percent(p));
 
 /** A menu whose entries and choice are given at each drawing, by `show(texts, index)`. */
 export function menu(label, onChoose) {
@@ -55,5 +51,5 @@ export const bar = (part, kind = "") => (
 export function guessList(guesses, answer) {
   return el("ol", { class: "guesses" }, guesses.map(([token, probability]) => (
     el("li", { class: token === answer && "answer" },
-      el("span", { title: token }, token), bar(probability), el("b", {}, share(probability))))));
+      el("span", { title: token }, token), bar(probability), el("b", {}, percent(probability, { finest: 0 }))))));
 }

@@ -1,10 +1,9 @@
 // One map as arcs and as a heatmap. Pointing at a word in either shows that word's row in both.
 
 import { explanation, panel } from "../frame/controls.js";
-import { percent } from "../frame/dom.js";
+import { percent } from "../frame/numbers.js";
 import { Arcs } from "./arcs.js";
 import { Heatmap } from "./heatmap.js";
-import { share } from "./parts.js";
 
 const FAINTEST = 0.05; // lighter weights are left to the heatmap, unless their word is pointed at
 
@@ -45,7 +44,7 @@ export class Pictures {
       for (const key of keys) {
         const link = { query, key, weight: weight(query, key) };
         if (link.weight >= (focus ? 0.005 : FAINTEST)) links.push(link);
-        if (focus && link.weight >= 0.03) link.note = share(link.weight);
+        if (focus && link.weight >= 0.03) link.note = percent(link.weight, { finest: 0 });
       }
     }
     this.arcsPanel.aside.textContent = focus

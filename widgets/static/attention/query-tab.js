@@ -1,13 +1,12 @@
 // Query: one token's row of one head, from q·k to the weighted sum of the values.
 
 import { panel } from "../frame/controls.js";
-import { el, percent, replace } from "../frame/dom.js";
-import { range } from "../frame/numbers.js";
+import { el, replace } from "../frame/dom.js";
+import { fixed, percent, range } from "../frame/numbers.js";
 import { withToken } from "./carried.js";
 import { painter, typicalSize, vectorStrip } from "./paint.js";
-import { bar, drawTokens, headMenus, quoted, share } from "./parts.js";
+import { bar, drawTokens, headMenus, quoted } from "./parts.js";
 
-const number = (value, digits) => value.toFixed(digits).replace("-", "−");
 
 /** The typed token that looks hardest at another typed one. */
 function tellingQuery(side, weights) {
@@ -53,10 +52,10 @@ export function queryTab(page, details) {
       { class: `line${key === best.key ? " best" : ""}${key === sought?.key ? " sought" : ""}${masked ? " hidden" : ""}` },
       el("span", { class: "token", title: label }, label),
       vectorStrip(paint, keys.row(key), keyScale),
-      el("span", { class: "measure" }, bar((product - lowest) / (highest - lowest || 1)), number(product, 1)),
-      el("span", { class: "figure" }, number(row.scaled, 2)),
-      el("span", { class: "figure" }, masked ? "−∞" : number(row.scaled, 2)),
-      el("span", { class: "measure weight" }, bar(weight), share(weight)),
+      el("span", { class: "measure" }, bar((product - lowest) / (highest - lowest || 1)), fixed(product, 1)),
+      el("span", { class: "figure" }, fixed(row.scaled, 2)),
+      el("span", { class: "figure" }, masked ? "−∞" : fixed(row.scaled, 2)),
+      el("span", { class: "measure weight" }, bar(weight), percent(weight, { finest: 0 })),
       vectorStrip(paint, values.row(key), valueScale),
       vectorStrip(paint, values.row(key).map((value) => value * weight), valueScale));
     const scrolled = keyRows.scrollTop;
@@ -83,7 +82,7 @@ export function queryTab(page, details) {
     const later = rows.filter(({ masked }) => masked).length;
     const mask = later
       ? `The mask sets ${later} later ${later > 1 ? "scores" : "score"} to −∞, and so to weight 0.` : "";
-    const beside = sought && sought !== best ? `, and ${share(sought.weight)} of that of ${quoted(sought.label)}` : "";
+    const beside = sought && sought !== best ? `, and ${percent(sought.weight, { finest: 0 })} of that of ${quoted(sought.label)}` : "";
     page.notice(`The query of ${quoted(side.tokens[query])} best matches the key of ${quoted(best.label)}, `
       + `so it takes ${percent(best.weight)} of that value${beside}. ${mask || (side.causal || !page.live ? "" : "Now try the causal mask.")}`);
   }

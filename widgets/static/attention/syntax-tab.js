@@ -1,11 +1,12 @@
 // Syntax: for each dependency relation of a treebank, the head that tracks it best.
 
 import { button, explanation, needsModel, panel } from "../frame/controls.js";
-import { el, percent, replace } from "../frame/dom.js";
+import { el, replace } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
+import { count, percent, signed } from "../frame/numbers.js";
 import { dataPicker } from "../frame/picker.js";
 import { Grid } from "./grid.js";
-import { bar, signed } from "./parts.js";
+import { bar } from "./parts.js";
 
 const FEWEST = 20; // rarer relations are listed last: their accuracies are mostly noise
 const MEANINGS = {
@@ -32,7 +33,7 @@ export function syntaxTab(page) {
   const grid = new Grid(page, map.content, {
     onPick: open,
     onHover: (place, event) => page.tip(event, ...(
-      place ? [`${side.nameOf(place)}: ${percent(chosen.accuracies.at(place.layer, place.column), 1)}`] : [])),
+      place ? [`${side.nameOf(place)}: ${percent(chosen.accuracies.at(place.layer, place.column), { digits: 1 })}`] : [])),
   });
   const score = (treebank) => page.set({ treebank }, { again: true });
   const start = button("Score this model", () => score(page.settings.treebank || "ud-ewt"), { class: "lab-primary" });
@@ -47,15 +48,15 @@ export function syntaxTab(page) {
     el("div", { class: "syntax-tab" }, list.root, map.root));
 
   function line(finding) {
-    const { relation, count, accuracy, offset, published, reverse } = finding;
+    const { relation, accuracy, offset, published, reverse } = finding;
     return button([
       el("span", {}, el("b", {}, relation), " ", el("small", {}, MEANINGS[relation])),
-      el("small", {}, count.toLocaleString("en")),
+      el("small", {}, count(finding.count)),
       el("b", { title: reverse && "Reversed: the governor attends to its dependent" },
         headName(finding), reverse && " ←"),
       el("span", { class: "pair" }, bar(accuracy), bar(finding.offset_accuracy, "baseline")),
       el("b", {}, percent(accuracy)),
-      el("small", {}, `${percent(finding.offset_accuracy)} (${signed(offset)})`),
+      el("small", {}, `${percent(finding.offset_accuracy)} (${signed(offset, 0)})`),
       el("small", {}, published && `${headName(published)}: ${percent(published.accuracy)}`),
     ], () => page.set({ relation }),
       { "aria-pressed": String(finding === chosen), "data-key": relation });
@@ -94,9 +95,9 @@ export function syntaxTab(page) {
     const { published } = chosen;
     const paper = published
       ? ` Clark et al. found ${headName(published) === headName(chosen) ? "the same head" : headName(published)}.` : "";
-    page.notice(`Head ${headName(chosen)} gets ${percent(chosen.accuracy)} of ${chosen.count.toLocaleString("en")} `
+    page.notice(`Head ${headName(chosen)} gets ${percent(chosen.accuracy)} of ${count(chosen.count)} `
       + `${chosen.relation} links right; `
-      + `always answering the word at ${signed(chosen.offset)} gets ${percent(chosen.offset_accuracy)}.${paper}`);
+      + `always answering the word at ${signed(chosen.offset, 0)} gets ${percent(chosen.offset_accuracy)}.${paper}`);
     page.credit([
       syntax.recorded && "This table: recorded by “python -m widgets.attention.treebank”",
       syntax.chosen_on.includes("ud-ewt") && "ud-ewt: Silveira et al. 2014",

@@ -2,7 +2,7 @@
 
 import { button, needsModel, slider } from "../frame/controls.js";
 import { clamp, el, replace } from "../frame/dom.js";
-import { brief, count } from "../frame/numbers.js";
+import { brief, count, powerOfTen, significant } from "../frame/numbers.js";
 import { tint } from "./parts.js";
 
 const VOCABULARY = 30_000;
@@ -11,14 +11,11 @@ const WIDTHS = [64, 128, 256, 512, 768, 1024, 1600, 2048, 4096, 8192, 12288, 163
 const TOKENS = [6, 7, 8, 9, 10, 11, 12].flatMap((power) => [10 ** power, 3 * 10 ** power]);
 const UNITS = [["years", 31_557_600], ["days", 86_400], ["hours", 3600], ["minutes", 60], ["seconds", 1]];
 
-function power(value) {
-  const [digits, exponent] = value.toExponential(1).split("e+");
-  return `${digits} × 10${[...exponent].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]).join("")}`;
-}
+const power = (value) => powerOfTen(Math.log10(value));
 
 function duration(seconds) {
   const [unit, size] = UNITS.find(([, each]) => seconds >= 2 * each) ?? UNITS.at(-1);
-  return `${count(Number((seconds / size).toPrecision(2)))} ${unit}`;
+  return `${count(significant(seconds / size, 2))} ${unit}`;
 }
 
 export function costsScreen(page) {

@@ -1,9 +1,10 @@
 // A small chart for each task: a line for each arm, in a band from its worst seed to its best.
 
-import { el, replace, svg } from "../frame/dom.js";
-import { brief, mean } from "../frame/numbers.js";
-import { plot } from "../frame/plot.js";
-import { distinct, tint } from "./parts.js";
+import { chart } from "../frame/chart.js";
+import { colourName, el, replace } from "../frame/dom.js";
+import { band, level, line } from "../frame/marks.js";
+import { brief, fixed, mean } from "../frame/numbers.js";
+import { distinct } from "./parts.js";
 
 export const shortTask = (task) => task.split(": ").at(-1);
 
@@ -29,17 +30,18 @@ function drawOne(page, host, claim, rows, scores) {
   };
   const [low, high] = [Math.min(...scores), Math.max(...scores)];
   const margin = 0.06 * (high - low) || 1;
-  const chart = plot(page, host, across, { low: low - margin, high: high + margin }, { top: 0.2 });
   const floor = rows.find(({ trivial }) => trivial);
   const lines = claim.arms.map((arm, index) => {
     const points = rows.filter((row) => row.arm === arm).sort((a, b) => a.at - b.at);
-    const along = (pick) => points.map((row) => [row.at, pick(row.scores)]);
-    const tip = (row) => (event) => page.tip(event, el("b", {}, `${arm}, at ${brief(row.at)}: `), row.scores.map((each) => each.toFixed(1)).join(", "));
-    return svg("g", tint(index),
-      chart.area([...along((own) => Math.min(...own)), ...along((own) => Math.max(...own)).reverse()]),
-      chart.line(along(mean)),
-      points.map((row) => chart.dot([row.at, mean(row.scores)], { r: 0.22 * page.em, onpointermove: tip(row), onpointerleave: () => page.tip() })));
+    const colour = colourName(index);
+    const tip = (n) => `${arm}, at ${brief(points[n].at)}: ${points[n].scores.map((each) => fixed(each, 1)).join(", ")}`;
+    return [
+      band(points.map((row) => [row.at, Math.min(...row.scores), Math.max(...row.scores)]), { colour }),
+      line(points.map((row) => [row.at, mean(row.scores)]), { colour, width: 2.5, radius: 0.22, tip }),
+    ];
   });
-  chart.show(`${rows[0].task}, by ${claim.across}`,
-    floor && svg("path", { class: "floor", d: `M${chart.left},${chart.y(mean(floor.scores))}H${chart.right}` }, svg("title", {}, floor.arm)), lines);
+  chart(page, host, {
+    label: `${rows[0].task}, by ${claim.across}`, across, up: { low: low - margin, high: high + margin }, margins: { top: 0.2 },
+    marks: [floor && level(mean(floor.scores), { colour: "ink", width: 1.8, tip: () => floor.arm }), lines],
+  });
 }

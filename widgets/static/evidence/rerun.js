@@ -1,7 +1,7 @@
 // The button that runs a study at quick scale. While it runs, it shows how far it is, and stops it.
 
 import { button, needsModel } from "../frame/controls.js";
-import { percent } from "../frame/dom.js";
+import { percent } from "../frame/numbers.js";
 
 const LABEL = "Rerun quickly";
 
@@ -17,7 +17,7 @@ export function rerunButton(page, study) {
 
   async function start() {
     const own = (running = new AbortController());
-    const progress = (doing, share) => { node.textContent = `Stop · ${doing}${share ? ` ${percent(share)}` : ""}`; };
+    const progress = (doing, share) => { node.textContent = `Stop · ${doing}${share ? ` ${percent(share, { finest: 0 })}` : ""}`; };
     progress("Starting");
     try {
       await page.ask("rerun", { study: study() }, { progress, signal: own.signal });

@@ -2,6 +2,7 @@
 
 import { choice, panel } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
+import { fixed } from "../frame/numbers.js";
 import { drawBars } from "./bars.js";
 import { key, quotedGroups } from "./parts.js";
 
@@ -13,7 +14,7 @@ export function tablesScreen(page) {
   function draw() {
     const { title, measure, source, note, columns, rows } = shown();
     const best = columns.map((_, n) => (measure.includes("lower is better") ? Math.min : Math.max)(...rows.map(([, cells]) => cells[n]).filter((cell) => cell !== null)));
-    const cell = (value, n) => el("td", { class: value === best[n] && "best" }, value === null ? "" : Number.isInteger(value) ? value.toFixed(1) : String(value));
+    const cell = (value, n) => el("td", { class: value === best[n] && "best" }, value === null ? "" : Number.isInteger(value) ? fixed(value, 1) : String(value));
     replace(numbers, el("table", {},
       el("tr", {}, el("td"), columns.map((name) => el("th", { scope: "col" }, name))),
       rows.map(([name, cells], index) => el("tr", {}, el("th", { scope: "row" }, key(name, index)), cells.map(cell)))));

@@ -38,7 +38,7 @@ export function shortened(text, room, pixels, weight) {
 }
 
 export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
-export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 
-/** The theme's nth colour for categories, as CSS. They are told apart by colour-blind viewers. */
-export const colour = (index) => (index >= 0 && index < 7 ? `var(--lab-c${index})` : "var(--lab-grey)");
+/** The theme's nth colour for categories, by name and as CSS. They are told apart by colour-blind viewers. */
+export const colourName = (index) => (index >= 0 && index < 7 ? `c${index}` : "grey");
+export const colour = (index) => `var(--lab-${colourName(index)})`;

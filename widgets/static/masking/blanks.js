@@ -2,7 +2,9 @@
 
 import { modelChoice, segments, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { bar, chance, count, explanation, pick, refill, scrollPanel } from "./parts.js";
+import { pick, refill } from "../frame/keyed.js";
+import { count, percent } from "../frame/numbers.js";
+import { bar, explanation, scrollPanel } from "./parts.js";
 
 const READERS = { masked: "reads both sides", causal: "reads only the left" };
 const LISTED = 5;
@@ -59,7 +61,7 @@ export function blanksScreen(page) {
     const isTop = layerOf(blank) === blank.layers.length - 1;
     side.aside.textContent = [first, `layer ${layerOf(blank)}${isTop ? " (top)" : ""}`].filter(Boolean).join(" · ");
     const row = (token, p, place) => el("li", { class: word.known && place === rank && "answer" },
-      el("small", {}, count(place)), el("span", {}, token), bar(p), el("span", {}, chance(p)));
+      el("small", {}, count(place)), el("span", {}, token), bar(p), el("span", {}, percent(p)));
     const rows = top.slice(0, LISTED + 1).map(([token, p], index) => row(token, p, index + 1));
     if (word.known && rank > LISTED + 1) rows[LISTED] = row(blank.pieces[0], Math.exp(-loss), rank);
     return replace(side.inside, context(data, name, word), el("ol", {}, rows));
@@ -77,7 +79,7 @@ export function blanksScreen(page) {
       const guess = ([token, p], index) => el("span", {
         class: word.known && index + 1 === rank && "answer",
         style: `--p: ${Math.round(55 * Math.sqrt(p))}%`,
-        title: `${token} ${chance(p)}`,
+        title: `${token} ${percent(p)}`,
       }, token);
       return pick(layer, layer === layerOf(blank), choose, { "aria-label": `Layer ${layer}` },
         el("small", {}, layer), top.slice(0, BY_LAYER).map(guess), el("b", {}, word.known ? count(rank) : ""));
@@ -92,8 +94,8 @@ export function blanksScreen(page) {
     if (!word.known || !both || !left) {
       return "Click a word to hide it, and again to bring it back. Click a layer to see its guesses.";
     }
-    return `“${word.text}” gets ${chance(both.probability)} from ${data.masked.label}, which reads both sides, and `
-      + `${chance(left.probability)} from ${data.causal.label}, which reads the left. Click words to hide or show them.`;
+    return `“${word.text}” gets ${percent(both.probability)} from ${data.masked.label}, which reads both sides, and `
+      + `${percent(left.probability)} from ${data.causal.label}, which reads the left. Click words to hide or show them.`;
   }
 
   function draw(data) {

@@ -1,22 +1,41 @@
 // One draw: each token's fate, the model's guesses, and the shares over many draws.
 
-import { chart } from "../frame/charts.js";
+import { chart } from "../frame/chart.js";
 import { choice, panel, textBox } from "../frame/controls.js";
-import { el, percent, replace } from "../frame/dom.js";
-import { bar, chance, count, explanation, mean, scrollPanel } from "./parts.js";
+import { colourName, el, replace } from "../frame/dom.js";
+import { DOTTED, endLabels, level, line } from "../frame/marks.js";
+import { count, fixed, mean, percent } from "../frame/numbers.js";
+import { bar, explanation, scrollPanel } from "./parts.js";
 import { FATES, STRATEGIES, corpusPicker, inWords, newDraw, recipeControls } from "./recipe.js";
 
 const LONG_TEXT = 60; // tokens
 const FULL_LOSS_BAR = 10; // nats: about that of a blind guess among 30,000 tokens
 
+function drawShares(page, { content, aside }, { running, shares: targets, chosenShare }) {
+  const draws = running.shape[1];
+  const fates = Object.values(FATES).map((name, index) => ({ name, colour: colourName(index), shares: [...running.row(index)] }));
+  const written = (share) => percent(share, { digits: 1 });
+  aside.textContent = `${written(chosenShare)} of all tokens are chosen`;
+  chart(page, content, {
+    label: "The share of each fate, over many draws", explore: true, margins: { right: 7, top: 0.3 },
+    across: { low: 1, high: draws, log: true, ticks: [1, 10, 100, draws], title: "draws, starting with this one" },
+    up: { low: -0.03, high: 1.03, ticks: [0, 0.5, 1], format: percent },
+    marks: [
+      fates.map(({ name, colour, shares }, index) => [
+        level(targets[index], { colour, dash: DOTTED }),
+        line(shares.map((share, n) => [n + 1, share]), { colour, tip: (n) => `${name} after ${n + 1} draws: ${written(shares[n])}` }),
+      ]),
+      endLabels(fates.map(({ name, colour, shares }) => ({ value: shares.at(-1), text: `${written(shares.at(-1))} ${name}`, colour }))),
+    ],
+  });
+}
+
 export function drawScreen(page) {
   const text = scrollPanel("text-panel", "What the model reads");
   const guesses = scrollPanel("guess-panel", "Its guess at each chosen position");
   const shares = panel("share-panel", "Running shares");
-  const plot = el("div", { class: "lab-fill" });
   const root = el("div", { class: "screen draw" }, text.root, guesses.root, shares.root);
   const corpus = corpusPicker(page);
-  shares.content.append(plot);
   page.watch(() => { corpus.hidden = page.settings.strategy !== "pmi"; });
 
   /** Hovering a token or its row lights both. */
@@ -44,57 +63,29 @@ export function drawScreen(page) {
 
   function drawGuesses(data, tips) {
     const losses = data.guesses.map(({ loss }) => loss);
-    guesses.aside.textContent = losses.length ? `mean loss ${mean(losses).toFixed(2)} nats` : "";
+    guesses.aside.textContent = losses.length ? `mean loss ${fixed(mean(losses))} nats` : "";
     if (!losses.length) return replace(guesses.inside, explanation(data.noGuesses ?? "No token was chosen."));
     const row = ({ position, top: [[best, p]], loss, rank }) => el("tr",
       { class: data.fates[position], ...hover(position, ...tips.get(position)) },
       el("td", {}, el("span", { class: "chip" }, data.inputs[position])),
       el("td", {}, data.labels[position]),
       el("td", { class: rank === 1 ? "right" : "wrong" },
-        `${rank === 1 ? "✓" : "✗"} ${best} `, el("small", {}, chance(p))),
-      el("td", {}, el("div", { class: "measure" }, bar(loss / FULL_LOSS_BAR), el("b", {}, loss.toFixed(2)))));
+        `${rank === 1 ? "✓" : "✗"} ${best} `, el("small", {}, percent(p))),
+      el("td", {}, el("div", { class: "measure" }, bar(loss / FULL_LOSS_BAR), el("b", {}, fixed(loss)))));
     const heads = ["reads", "answer", "best guess", "loss: −log p(answer)"].map((head) => el("th", {}, head));
     return replace(guesses.inside, el("table", {}, el("tr", {}, heads), data.guesses.map(row)));
   }
 
-  function drawShares({ running, shares: targets, chosenShare }) {
-    const draws = running.shape[1];
-    const x = Array.from({ length: draws }, (_, index) => index + 1);
-    const last = [0, 1, 2].map((index) => running.at(index, draws - 1));
-    const heights = spreadOut(last, (1.25 * page.em) / Math.max(1, plot.clientHeight - 3 * page.em));
-    const fates = Object.values(FATES).map((name, index) => ({ name, index, color: page.colour(`c${index}`) }));
-    shares.aside.textContent = `${percent(chosenShare, 1)} of all tokens are chosen`;
-    chart(page, plot, fates.map(({ name, index, color }) => ({
-      x, y: [...running.row(index)], mode: "lines", line: { color, width: 3 },
-      hovertemplate: `${name} after %{x} draws: %{y:.1%}<extra></extra>`,
-    })), {
-      xaxis: {
-        type: "log", range: [0, Math.log10(draws)], tickvals: [1, 10, 100, draws],
-        title: { text: "draws, starting with this one", standoff: 2 },
-      },
-      yaxis: { range: [-0.03, 1.03], tickformat: ".0%", dtick: 0.5 },
-      margin: { l: 2.6 * page.em, r: 7 * page.em, t: 4, b: 2.4 * page.em },
-      shapes: fates.map(({ index, color }) => ({
-        type: "line", xref: "paper", x0: 0, x1: 1, y0: targets[index], y1: targets[index],
-        line: { color, width: 1.5, dash: "dot" },
-      })),
-      annotations: fates.map(({ name, index, color }) => ({
-        xref: "paper", x: 1, xanchor: "left", y: heights[index], showarrow: false,
-        text: `<b>${percent(last[index], 1)}</b> ${name}`, font: { color, size: 0.9 * page.em },
-      })),
-    });
-  }
-
   function draw(data) {
     const tips = new Map(data.guesses.map(({ position, top, rank }) => [position, [
-      ...top.map(([token, p]) => el("div", {}, el("b", {}, token), ` ${chance(p)}`)),
+      ...top.map(([token, p]) => el("div", {}, el("b", {}, token), ` ${percent(p)}`)),
       el("small", {}, `“${data.labels[position]}” is guess number ${count(rank)}`)]]));
     const chosen = data.fates.filter((fate) => fate !== "untouched").length;
     const right = data.guesses.filter(({ rank }) => rank === 1).length;
     text.aside.textContent = `draw ${page.settings.seed} · the small words are the answers`;
     drawText(data, tips);
     drawGuesses(data, tips);
-    drawShares(data);
+    drawShares(page, shares, data);
     page.notice(chosen
       ? `The text is its own answer key: the loss is taken at ${count(chosen)} of its ${count(data.labels.length)} `
         + `tokens, whatever their fate.${data.guesses.length ? ` The model gets ${right} right.` : ""}`
@@ -117,15 +108,4 @@ export function drawScreen(page) {
     el("div", { class: "lab-row recipe" }, recipeControls(page)),
   ];
   return { controls, root, draw, table };
-}
-
-/** Heights for labels, as near to `values` as they can be while `gap` apart. */
-function spreadOut(values, gap) {
-  const heights = [...values];
-  let floor = 0.02;
-  for (const index of [...values.keys()].sort((a, b) => values[a] - values[b])) {
-    heights[index] = Math.max(values[index], floor);
-    floor = heights[index] + gap;
-  }
-  return heights;
 }

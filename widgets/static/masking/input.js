@@ -2,7 +2,9 @@
 
 import { modelChoice, panel, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { count, explanation, pick, plural, refill, scrollPanel, signed } from "./parts.js";
+import { pick, refill } from "../frame/keyed.js";
+import { count, fixed } from "../frame/numbers.js";
+import { explanation, plural, scrollPanel } from "./parts.js";
 
 const STEPS = {
   token: ["", "token"], segment: ["+", "segment"], position: ["+", "position"], sum: ["=", "sum"],
@@ -73,7 +75,7 @@ export function inputScreen(page) {
     numbers.aside.textContent = `its first ${NUMBERS_WRITTEN} numbers`;
     replace(numbers.content, el("div", { class: "lab-fill" }, data.steps.map(({ name, values }) => el("div",
       { class: name }, el("b", {}, STEPS[name][0]),
-      [...values.row(token).slice(0, NUMBERS_WRITTEN)].map((value) => el("span", {}, signed(value, 3)))))));
+      [...values.row(token).slice(0, NUMBERS_WRITTEN)].map((value) => el("span", {}, fixed(value, 3)))))));
   }
 
   function advice({ cuts: [own, other], steps, words }) {

@@ -1,7 +1,8 @@
 // Three attention masks, and the paths by which the answer can reach the state that guesses it.
 
 import { choice, panel, segments, textBox } from "../frame/controls.js";
-import { clamp, el, percent, replace } from "../frame/dom.js";
+import { clamp, el, replace } from "../frame/dom.js";
+import { percent } from "../frame/numbers.js";
 import { lattice } from "./lattice.js";
 import { plural } from "./parts.js";
 
@@ -29,7 +30,7 @@ export function itselfScreen(page) {
     replace(node, el("b", {}, paths ? `It sees itself by ${plural(paths, "path")}` : safe), el("br"),
       el("small", {}, moved == null
         ? "Not measured with this model"
-        : `Swap it: the guessing state moves ${moved ? percent(moved, moved < 0.01 ? 2 : 1) : "0%"}`));
+        : `Swap it: the guessing state moves ${percent(moved)}`));
   }
 
   function draw(data) {

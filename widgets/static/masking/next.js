@@ -2,8 +2,9 @@
 
 import { button, needsModel, panel, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
+import { fixed, percent } from "../frame/numbers.js";
 import { withOwnPair } from "./linked.js";
-import { bar, chance, plural, scrollPanel, signed } from "./parts.js";
+import { bar, plural, scrollPanel } from "./parts.js";
 
 const KINDS = { yours: "your pair", swapped: "B, then A", repeated: "A twice", random: "a random B" };
 
@@ -18,16 +19,16 @@ export function nextScreen(shared) {
 
   function drawAnswer({ probability, scores }) {
     const outcome = (name, p, score) => el("div", { class: p >= 0.5 && "winner" },
-      el("span", {}, name, el("small", {}, ` score ${signed(score, 2)}`)), el("b", {}, chance(p)), bar(p));
+      el("span", {}, name, el("small", {}, ` score ${fixed(score)}`)), el("b", {}, percent(p)), bar(p));
     replace(answer.content, el("div", { class: "lab-fill" },
       outcome("B follows A", probability, scores[0]), outcome("B is random", 1 - probability, scores[1])));
   }
 
   function advice([own, ...rest]) {
     const [swapped, repeated] = ["swapped", "repeated"].map((name) => rest.find(({ kind }) => kind === name));
-    const verdict = `The model gives ${chance(own.probability)} to “B follows A”`;
+    const verdict = `The model gives ${percent(own.probability)} to “B follows A”`;
     if (!swapped) return `${verdict}.`;
-    const both = `${verdict}, and ${chance(swapped.probability)} with the two swapped.`;
+    const both = `${verdict}, and ${percent(swapped.probability)} with the two swapped.`;
     const preferred = rest.filter(({ kind, probability }) => kind === "random" && probability > own.probability).length;
     if (preferred) return `${verdict}, and more to ${plural(preferred, "random sentence")}: if B does follow, the model has missed it.`;
     const acceptsBoth = own.probability > 0.5 && swapped.probability > 0.5;
@@ -42,7 +43,7 @@ export function nextScreen(shared) {
     drawAnswer(data.rows[0]);
     const row = ({ kind, first, second, probability }) => el("tr", { class: kind },
       el("td", {}, el("small", {}, KINDS[kind])), el("td", { title: first }, first), el("td", { title: second }, second),
-      el("td", {}, el("div", { class: "measure" }, bar(probability), el("b", {}, chance(probability)))));
+      el("td", {}, el("div", { class: "measure" }, bar(probability), el("b", {}, percent(probability)))));
     const heads = ["", "A", "B", ""].map((head) => el("th", {}, head));
     replace(others.inside, el("table", {}, el("tr", {}, heads), data.rows.map(row)));
     page.notice(advice(data.rows));

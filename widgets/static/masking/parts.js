@@ -4,12 +4,8 @@ import { panel } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { count } from "../frame/numbers.js";
 
-export { pick, refill } from "../frame/keyed.js";
-export { chance, count, mean } from "../frame/numbers.js";
-
 export const explanation = (sentence) => el("p", { class: "lab-explanation" }, sentence);
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-export const signed = (value, digits) => value.toFixed(digits).replace("-", "−");
 
 /** A horizontal bar that fills `share` of its track. */
 export function bar(share) {

@@ -1,7 +1,8 @@
 // What the Masking and Strategies screens share: the controls of a draw, and the key to its colours.
 
 import { button, needsModel, slider } from "../frame/controls.js";
-import { el, percent } from "../frame/dom.js";
+import { el } from "../frame/dom.js";
+import { percent } from "../frame/numbers.js";
 import { dataPicker } from "../frame/picker.js";
 
 export const STRATEGIES = { token: "Token", word: "Whole word", span: "Span", pmi: "PMI" };
@@ -16,10 +17,10 @@ export function newDraw(page) {
 }
 
 export function recipeControls(page) {
-  const share = (name, label, step) => slider(page, name, label, { max: 1, step, format: (value) => percent(value) });
+  const share = (name, label, step) => slider(page, name, label, { max: 1, step, format: percent });
   const kept = el("output");
   page.watch(() => {
-    kept.textContent = percent(Math.abs(1 - page.settings.mask_share - page.settings.random_share));
+    kept.textContent = percent(Math.round(1e6 * (1 - page.settings.mask_share - page.settings.random_share)) / 1e6);
   });
   const coloured = (fate, field) => el("div", { class: `share ${fate}` }, el("i"), field);
   return [

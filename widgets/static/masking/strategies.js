@@ -1,8 +1,9 @@
 // The four strategies on one text, and the collocations that PMI masking keeps together.
 
 import { button, needsModel, textBox } from "../frame/controls.js";
-import { el, percent, replace } from "../frame/dom.js";
-import { bar, count, explanation, plural, scrollPanel } from "./parts.js";
+import { el, replace } from "../frame/dom.js";
+import { count, fixed, percent } from "../frame/numbers.js";
+import { bar, explanation, plural, scrollPanel } from "./parts.js";
 import { FATES, STRATEGIES, corpusCredit, corpusPicker, inWords, newDraw, recipeControls } from "./recipe.js";
 
 const TRIALS = 20;
@@ -40,20 +41,20 @@ export function strategiesScreen(page) {
     const column = (share, index) => el("span", { title: `${percent(share)} of the units have ${name(index)} tokens` },
       el("i", { style: `height: ${2.6 * share}em` }), el("small", {}, name(index)));
     return el("div", { class: "sizes" },
-      el("small", {}, meanSize == null ? "none fits" : `mean ${meanSize.toFixed(1)}`),
+      el("small", {}, meanSize == null ? "none fits" : `mean ${fixed(meanSize, 1)}`),
       el("div", {}, shares.map(column)));
   }
 
   function loss({ loss: [value, error] }, largest) {
     if (value == null) return el("small", {}, "no tokens");
     return el("div", { class: "loss" },
-      el("div", {}, el("b", {}, value.toFixed(2)), error != null && el("small", {}, ` ±${error.toFixed(2)}`)),
+      el("div", {}, el("b", {}, fixed(value)), error != null && el("small", {}, ` ±${fixed(error)}`)),
       bar(value / largest));
   }
 
   function drawList({ corpus, count: total, words, least, best }) {
     list.aside.textContent = "best first";
-    const entry = ([text, seen, score]) => el("li", { title: `score ${score.toFixed(2)}` },
+    const entry = ([text, seen, score]) => el("li", { title: `score ${fixed(score)}` },
       el("span", {}, text), el("small", {}, `${count(seen)}×`));
     const groups = best.filter(([, found]) => found.length)
       .map(([length, found]) => [el("h3", {}, `${length} words`), el("ul", {}, found.map(entry))]);
@@ -69,7 +70,7 @@ export function strategiesScreen(page) {
         + (found ? `PMI finds ${plural(found, "collocation")} here (underlined).` : "PMI finds no collocation here.");
     }
     const [easiest, hardest] = [measured[0], measured.at(-1)]
-      .map(({ strategy, loss: [value] }) => `${STRATEGIES[strategy]} (${value.toFixed(2)})`);
+      .map(({ strategy, loss: [value] }) => `${STRATEGIES[strategy]} (${fixed(value)})`);
     return `On this text the loss is lowest under ${easiest} and highest under ${hardest}: `
       + `means of ${data.trials} draws, with their standard errors.`;
   }

@@ -1,9 +1,12 @@
 // WordPiece and BPE learning their vocabularies from one corpus, merge by merge.
 
-import { chart } from "../frame/charts.js";
+import { stepAxis } from "../frame/axes.js";
+import { chart } from "../frame/chart.js";
 import { button, panel, slider, textBox } from "../frame/controls.js";
 import { clamp, el, replace } from "../frame/dom.js";
-import { count, explanation, plural, scrollPanel } from "./parts.js";
+import { dots, line } from "../frame/marks.js";
+import { count, fixed } from "../frame/numbers.js";
+import { explanation, plural, scrollPanel } from "./parts.js";
 import { corpusCredit, corpusPicker } from "./recipe.js";
 
 const METHODS = {
@@ -12,6 +15,22 @@ const METHODS = {
 };
 const RECENT = 8;
 
+function drawCurve(page, host, { methods, corpusWords }, done) {
+  const curves = methods.map(({ tokens }) => [...tokens.values].map((total, merge) => [merge, total / corpusWords]));
+  chart(page, host, {
+    label: "Tokens per word, by the number of merges", explore: true,
+    across: stepAxis(Math.max(1, ...curves.map((points) => points.length - 1)), "merges"),
+    up: { low: 0, high: 1.05 * Math.max(...curves.map(([[, first]]) => first)) },
+    marks: curves.map((points, index) => {
+      const { name, colour } = METHODS[methods[index].method];
+      return [
+        line(points, { colour, width: 2.5, tip: (merge) => `${name}: ${fixed(points[merge][1])}` }),
+        dots([points[Math.min(done, points.length - 1)]], { colour, radius: 0.33 }),
+      ];
+    }),
+  });
+}
+
 export function vocabularyScreen(page) {
   const sides = Object.values(METHODS).map(({ name, rule, look }) => {
     const side = { cut: scrollPanel(`cut ${look}`, name), merges: scrollPanel(`merges ${look}`, "Latest merges") };
@@ -19,7 +38,6 @@ export function vocabularyScreen(page) {
     return side;
   });
   const curve = panel("curve", "Tokens per word");
-  const plot = el("div", { class: "lab-fill" });
   const most = () => Math.max(0, ...(page.data?.methods ?? []).map(({ merges }) => merges.length));
   const now = () => Math.min(page.settings.merges, most());
   const move = (by) => page.set({ merges: clamp(now() + by, 0, most()) });
@@ -31,7 +49,6 @@ export function vocabularyScreen(page) {
   const root = el("div", { class: "screen vocabulary" },
     sides.map(({ cut }) => cut.root), sides.map(({ merges }) => merges.root), curve.root, scrub);
   let timer = null;
-  curve.content.append(plot);
   curve.aside.textContent = "in the corpus";
 
   function play() {
@@ -71,22 +88,9 @@ export function vocabularyScreen(page) {
       : explanation(`None yet: the vocabulary is the corpus's ${count(alphabet)} single characters.`));
   }
 
-  function drawCurve({ methods, corpusWords }) {
-    const traces = methods.flatMap(({ method, tokens }) => {
-      const y = [...tokens.values].map((total) => total / corpusWords);
-      const [color, at] = [page.colour(METHODS[method].colour), Math.min(now(), y.length - 1)];
-      return [
-        { y, mode: "lines", line: { color, width: 2.5 }, hovertemplate: `${METHODS[method].name}: %{y:.2f}<extra></extra>` },
-        { x: [at], y: [y[at]], mode: "markers", marker: { color, size: 12 }, cliponaxis: false, hoverinfo: "skip" },
-      ];
-    });
-    const xaxis = { range: [0, Math.max(1, most())], nticks: 4, title: { text: "merges", standoff: 2 } };
-    chart(page, plot, traces, { xaxis, yaxis: { rangemode: "tozero" } });
-  }
-
   function draw(data) {
     data.methods.forEach((method, index) => drawSide(sides[index], method));
-    drawCurve(data);
+    drawCurve(page, curve.content, data, now());
     const tokens = (done) => data.methods
       .map(({ histories }) => histories.reduce((sum, history) => sum + piecesAt(history, done).length, 0));
     const [wordPiece, bpe] = tokens(now());

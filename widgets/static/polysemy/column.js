@@ -1,7 +1,8 @@
 // One model in the row of five: its map, and its nearest words for the selected sentence.
 
 import { panel } from "../frame/controls.js";
-import { el, percent, replace } from "../frame/dom.js";
+import { el, replace } from "../frame/dom.js";
+import { fixed, percent } from "../frame/numbers.js";
 import { UseMap } from "./map.js";
 import { lacking } from "./sentence.js";
 
@@ -41,7 +42,7 @@ export class Column {
     if (focus === null) return replace(this.words, el("li", {}, el("small", {}, lacking(this.page.data))));
     replace(this.words, words
       ? [...words.indices.row(whole, focus)].slice(0, NEAREST).map((word, rank) =>
-        el("li", { title: words.examples[word] }, el("span", {}, words.names[word]), el("small", {}, words.cosines.at(whole, focus, rank).toFixed(2))))
+        el("li", { title: words.examples[word] }, el("span", {}, words.names[word]), el("small", {}, fixed(words.cosines.at(whole, focus, rank)))))
       : el("li", {}, el("small", {}, "Indexing other words…")));
   }
 }

@@ -1,7 +1,9 @@
 // Sense separation and self-similarity by layer.
 
-import { chart } from "../frame/charts.js";
-import { el, percent, replace } from "../frame/dom.js";
+import { chart } from "../frame/chart.js";
+import { el, replace } from "../frame/dom.js";
+import { DOTTED, level, line } from "../frame/marks.js";
+import { fixed, percent } from "../frame/numbers.js";
 
 export class Curves {
   constructor(page, host, { onLayer }) {
@@ -21,30 +23,22 @@ export class Curves {
       side.separation
         ? entry("separation", percent(side.separation[layer]), "right sense", "How often a use's nearest other use has its sense (leave-one-out)")
         : el("small", {}, side.selfSimilarity ? "No senses to score" : "The curves need two uses or more"),
-      side.selfSimilarity && entry("similarity", side.selfSimilarity[layer].toFixed(2), "self-similarity",
-        `The mean cosine between uses, less ${side.anisotropy[layer].toFixed(2)} for any two words (anisotropy)`));
+      side.selfSimilarity && entry("similarity", fixed(side.selfSimilarity[layer]), "self-similarity",
+        `The mean cosine between uses, less ${fixed(side.anisotropy[layer])} for any two words (anisotropy)`));
 
-    const x = [...Array(side.layers).keys()];
-    const line = (y, name, format, colour, symbol) => ({
-      x, y, name, mode: "lines+markers", cliponaxis: false, hovertemplate: `layer %{x}: %{y:${format}}<extra></extra>`,
-      line: { color: page.colour(colour), width: 2.5 }, marker: { symbol, size: x.map((each) => (each === layer ? 11 : 5)), opacity: 1 },
+    const curve = (values, write, style) => values && line(values.map((value, each) => [each, value]), {
+      ...style, width: 2.5, radius: (each) => (each === layer ? 0.3 : 0.14), onPick: this.onLayer,
+      tip: (each) => `layer ${each}: ${write(values[each])}`,
     });
-    const traces = [
-      side.separation && line(side.separation, "separation", ".0%", "accent", "circle"),
-      side.selfSimilarity && line(side.selfSimilarity, "self-similarity", ".2f", "muted", "diamond"),
-    ].filter(Boolean);
-    const baseline = { xref: "paper", x0: 0, x1: 1, y0: side.majority, y1: side.majority };
-    const drawing = chart(page, this.plot, traces, {
-      xaxis: { range: [-0.4, side.layers - 0.6], dtick: Math.ceil(side.layers / 7), showgrid: false },
-      yaxis: { range: [Math.min(0, ...(side.selfSimilarity ?? [])) - 0.02, 1.05], dtick: 0.5 },
-      margin: { l: 1.8 * page.em, r: 4, t: 4, b: 1.3 * page.em },
-      shapes: side.separation ? [{ type: "line", ...baseline, line: { color: page.colour("accent"), width: 1.5, dash: "dot" } }] : [],
-      annotations: side.separation ? [{
-        xref: "paper", x: 0.08, xanchor: "left", y: side.majority, yanchor: "top", showarrow: false, borderpad: 0, yshift: -2,
-        bgcolor: page.colour("panel"),
-        text: `majority: ${percent(side.majority)}`, font: { color: page.colour("accent") },
-      }] : [],
+    chart(page, this.plot, {
+      label: "Sense separation and self-similarity by layer", explore: true, margins: { right: 0.2, top: 0.3 },
+      across: { low: -0.4, high: side.layers - 0.6, whole: true },
+      up: { low: Math.min(0, ...(side.selfSimilarity ?? [])) - 0.02, high: 1.05, ticks: [0, 0.5, 1] },
+      marks: [
+        side.separation && level(side.majority, { colour: "accent", dash: DOTTED, label: `majority: ${percent(side.majority)}`, below: true }),
+        curve(side.separation, percent, { colour: "accent" }),
+        curve(side.selfSimilarity, fixed, { colour: "muted", diamond: true }),
+      ],
     });
-    this.listening ??= drawing.then((node) => node.on?.("plotly_click", ({ points }) => this.onLayer(points[0].x)));
   }
 }

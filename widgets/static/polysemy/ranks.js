@@ -3,6 +3,7 @@
 
 import { button } from "../frame/controls.js";
 import { el, replace, shortened, svg, textWidth } from "../frame/dom.js";
+import { fixed } from "../frame/numbers.js";
 import { lacking } from "./sentence.js";
 
 /** Each unbroken stay of a word in the chart: { word, first, ranks }. */
@@ -143,7 +144,7 @@ export class RankChart {
         svg("rect", { x, y: y - height / 2, width, height, rx: 0.3 * this.em }),
         svg("text", { class: "word", x: x + 0.45 * size, y: y + 0.35 * fitted, "font-size": fitted }, shortened(words.names[word], room + 1, fitted, 600)),
         svg("text", { class: "cosine", x: x + width - 0.4 * size, y: y + 0.3 * size, "font-size": 0.8 * size, "text-anchor": "end" },
-          words.cosines.at(now, this.focus, rank).toFixed(2)));
+          fixed(words.cosines.at(now, this.focus, rank))));
     });
   }
 
@@ -159,7 +160,7 @@ export class RankChart {
     const word = rank >= 0 && rank < words.indices.shape[2] ? words.indices.at(layer, this.focus, rank) : null;
     if (word === null) this.page.tip();
     else {
-      const facts = ` is number ${rank + 1} at layer ${layer}, cosine ${words.cosines.at(layer, this.focus, rank).toFixed(2)}`;
+      const facts = ` is number ${rank + 1} at layer ${layer}, cosine ${fixed(words.cosines.at(layer, this.focus, rank))}`;
       this.page.tip(event, el("b", {}, words.names[word]), facts, el("br"), el("small", {}, words.examples[word]));
     }
     if (word === this.pointed) return;

@@ -2,6 +2,7 @@
 
 import { panel, segments } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
+import { count, fixed } from "../frame/numbers.js";
 import { Curves } from "./curves.js";
 import { UseMap } from "./map.js";
 import { RankChart } from "./ranks.js";
@@ -44,7 +45,7 @@ export class Side {
     const where = side.layers > 1 ? `layer ${whole} · ` : "";
     panels.map.aside.textContent = where + side.projection.toUpperCase();
     panels.ranks.aside.textContent = side.notes[focus]
-      || (side.words ? `by cosine, among ${side.words.among.toLocaleString("en")} words${side.layers > 1 ? " · outlined: new at this layer" : ""}` : "");
+      || (side.words ? `by cosine, among ${count(side.words.among)} words${side.layers > 1 ? " · outlined: new at this layer" : ""}` : "");
     panels.ranks.aside.classList.toggle("lab-urgent", Boolean(side.notes[focus]));
     this.map.paint({ layer, focus, sense });
     this.ranks.paint(side, layer, focus);
@@ -64,7 +65,7 @@ export class Side {
         el("span", { class: "before" }, el("span", {}, before.replace(/ $/, "\u00a0"))),
         marked(point, word),
         el("span", { class: "after" }, after),
-        el("small", {}, side.sentences.cosines.at(layer, focus, rank).toFixed(2)));
+        el("small", {}, fixed(side.sentences.cosines.at(layer, focus, rank))));
     });
     const alone = `No other sentence has “${page.data.word}”: type or paste some.`;
     replace(this.list, rows.length ? rows : el("p", { class: "lab-explanation" }, alone));

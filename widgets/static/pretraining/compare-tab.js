@@ -1,11 +1,13 @@
 // The Compare screen: runs over each other, recorded, replayed from their logs, or still training.
 
-import { chart, plain } from "../frame/charts.js";
+import { chart } from "../frame/chart.js";
 import { button, panel, segments } from "../frame/controls.js";
-import { colour, el, replace } from "../frame/dom.js";
+import { colour, colourName, el, replace } from "../frame/dom.js";
 import { keepingFocus } from "../frame/keyed.js";
+import { DOTTED, level, line } from "../frame/marks.js";
+import { count, fixed } from "../frame/numbers.js";
 import { comparability, comparisonNotice } from "./comparing.js";
-import { count, titled } from "./parts.js";
+import { titled } from "./parts.js";
 
 const COLOURS = 7;
 const STUDIES = [
@@ -97,19 +99,15 @@ export class CompareTab {
   drawCharts(shown) {
     const { page } = this;
     const { axis } = page.settings;
-    const line = (run, part, width, opacity = 1) => {
-      const index = shown.indexOf(run);
-      return {
-        x: run[part][axis], y: run[part].loss, mode: "lines", opacity, name: plain(run.label), showlegend: opacity === 1,
-        line: { color: page.colour(index < COLOURS ? `c${index}` : "grey"), width },
-        hovertemplate: `${plain(run.label).replaceAll("%", "&#37;")}: %{y:.2f}<extra></extra>`,
-        hoverinfo: opacity < 1 ? "skip" : "all",
-      };
-    };
-    const layout = (yaxis) => ({
-      xaxis: { title: { text: axis === "step" ? "steps" : "tokens read", standoff: 4 }, rangemode: "tozero" },
-      yaxis: { title: { text: "nats", standoff: 4 }, ...yaxis },
+    const pointsOf = (run, part) => run[part][axis].map((at, index) => [at, run[part].loss[index]]);
+    const faint = (run) => line(pointsOf(run, "training"), { colour: colourName(shown.indexOf(run)), width: 1, opacity: 0.45 });
+    const strong = (run, part) => line(pointsOf(run, part),
+      { colour: colourName(shown.indexOf(run)), width: 3.5, name: run.label, tip: (index) => `${run.label}: ${fixed(run[part].loss[index])}` });
+    const acrossOf = (lines) => ({
+      low: 0, high: Math.max(1, ...lines.flatMap(({ points }) => points.slice(-1).map(([at]) => at))), whole: true,
+      title: axis === "step" ? "steps" : "tokens read",
     });
+    const lossesOf = (lines) => lines.flatMap(({ points }) => points.map(([, loss]) => loss)).filter(Number.isFinite);
     const { sentence, alike } = comparability(shown);
     this.caveat.textContent = sentence;
     this.caveat.classList.toggle("warning", !alike);
@@ -123,28 +121,19 @@ export class CompareTab {
     this.plots[1].hidden = !tested.length;
     this.empty.textContent = "BERT runs that were trained in this view take this test, since their objectives differ most.";
 
-    chart(page, this.plots[0],
-      [...shown.map((run) => line(run, "training", 1, 0.45)), ...shown.map((run) => line(run, "heldOut", 3.5))],
-      {
-        ...layout({ rangemode: "tozero" }),
-        showlegend: true,
-        legend: {
-          x: 1, xanchor: "right", y: 0.06, yanchor: "bottom", bgcolor: page.colour("panel"),
-          itemclick: false, itemdoubleclick: false,
-        },
-      });
+    const own = [...shown.map(faint), ...shown.map((run) => strong(run, "heldOut"))];
+    chart(page, this.plots[0], {
+      label: "Each run's own loss", explore: true, legend: "above", marks: own,
+      across: acrossOf(own), up: { low: 0, high: 1.03 * Math.max(1, ...lossesOf(own)), title: "nats" },
+    });
     if (!tested.length) return;
-    const level = { xref: "paper", yref: "y" };
     const { frequencies } = tested[0];
-    chart(page, this.plots[1], tested.map((run) => line(run, "hidden", 3.5)), {
-      ...layout({}),
-      shapes: isFair ? [{
-        ...level, type: "line", x0: 0, x1: 1, y0: frequencies, y1: frequencies,
-        line: { color: page.colour("muted"), width: 1.5, dash: "dot" },
-      }] : [],
-      annotations: isFair ? [{
-        ...level, x: 1, y: frequencies, xanchor: "right", yanchor: "bottom", showarrow: false, text: "token frequencies alone",
-      }] : [],
+    const fair = tested.map((run) => strong(run, "hidden"));
+    const losses = [...lossesOf(fair), ...(isFair ? [frequencies] : [])];
+    chart(page, this.plots[1], {
+      label: "Each run's loss on a hidden token", explore: true,
+      across: acrossOf(fair), up: { low: Math.min(...losses) - 0.15, high: Math.max(...losses) + 0.15, title: "nats" },
+      marks: [isFair && level(frequencies, { label: "token frequencies alone", colour: "muted", dash: DOTTED }), fair],
     });
   }
 

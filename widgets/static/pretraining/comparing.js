@@ -1,5 +1,7 @@
 // Which losses may be compared, and what the runs that are shown come to.
 
+import { fixed } from "../frame/numbers.js";
+
 const DIFFERENCES = { task: "tasks", vocabulary: "vocabularies", text: "held-out texts" };
 const last = ({ loss }) => loss.at(-1);
 
@@ -26,13 +28,13 @@ export function comparability(runs, { hidden = false } = {}) {
 export function comparisonNotice(runs) {
   if (!runs.length) return "Tick runs to lay them over each other, or press Start to add a live one.";
   const ranked = (some, part) => some.filter((run) => run[part].step.length).sort((a, b) => last(a[part]) - last(b[part]));
-  const figure = (run, part) => last(run[part]).toFixed(2);
+  const figure = (run, part) => fixed(last(run[part]));
   const tested = ranked(runs, "hidden");
   const cheat = tested.find((run) => run.about.task === "leaking" && last(run.hidden) > last(run.heldOut) + 1);
   if (cheat) {
     const verdict = last(cheat.hidden) > cheat.frequencies ? "worse than" : "against";
     return `The leaking model's loss falls to ${figure(cheat, "heldOut")} because it sees its answers. Hide them, and it scores `
-      + `${figure(cheat, "hidden")}, ${verdict} ${cheat.frequencies.toFixed(2)} for token frequencies alone.`;
+      + `${figure(cheat, "hidden")}, ${verdict} ${fixed(cheat.frequencies)} for token frequencies alone.`;
   }
   const isFair = tested.length > 1 && tested.length === runs.length && comparability(tested, { hidden: true }).alike;
   const part = isFair ? "hidden" : "heldOut";

@@ -2,7 +2,8 @@
 
 import { button, explain } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { chance, shownHead } from "./parts.js";
+import { fixed, percent } from "../frame/numbers.js";
+import { shownHead } from "./parts.js";
 
 function bars(host, entries) {
   replace(host, el("ol", { class: "lab-fill bars" }, entries.map(({ word, share, figure, right }) =>
@@ -16,7 +17,7 @@ export function drawGuesses({ title, content }, probe, at, token) {
   if (token < 0) return explain(content, probe ? "There is nothing to guess from: type more words." : "");
   return bars(content, [...probe.guesses.row(at, token)].map((index, rank) => {
     const [word, share] = [probe.words[index], probe.chances.at(at, token, rank)];
-    return { word, share, figure: chance(share), right: word === probe.tokens[token] };
+    return { word, share, figure: percent(share, { finest: 0 }), right: word === probe.tokens[token] };
   }));
 }
 
@@ -29,7 +30,7 @@ export function drawNeighbours({ title, aside, content }, probe, at, token) {
   if (probe.unknown[place] && !probe.spells) return explain(content, "It is not in this model's vocabulary.");
   return bars(content, [...probe.neighbours.row(at, place)].map((index, rank) => {
     const share = probe.cosines.at(at, place, rank);
-    return { word: probe.words[index], share, figure: share.toFixed(2) };
+    return { word: probe.words[index], share, figure: fixed(share) };
   }));
 }
 

@@ -1,9 +1,5 @@
-// What several panels need to know: the step and the token that are shown, and how to write numbers.
+// What several panels need to know: the step and the token that are shown.
 
-import { percent } from "../frame/dom.js";
-
-export { brief, count } from "../frame/numbers.js";
-export const chance = (share) => (share < 0.005 ? "<1%" : percent(share));
 export const titled = ({ model, task }) => `${model}, ${task}`;
 export const isWord = (token) => /[\p{L}\p{N}]/u.test(token);
 

@@ -1,9 +1,9 @@
 // The controls that describe the next run. They take effect at Start.
 
 import { button, choice, dialog, labelled, needsModel } from "../frame/controls.js";
-import { el, percent } from "../frame/dom.js";
+import { el } from "../frame/dom.js";
+import { count, percent } from "../frame/numbers.js";
 import { dataPicker } from "../frame/picker.js";
-import { count } from "./parts.js";
 
 const same = (...values) => values.map((value) => [value, value]);
 

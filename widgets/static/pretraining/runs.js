@@ -2,7 +2,8 @@
 
 import { button, dialog, labelled } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { count, titled } from "./parts.js";
+import { count } from "../frame/numbers.js";
+import { titled } from "./parts.js";
 
 export class Runs {
   constructor(page) {

@@ -2,7 +2,8 @@
 // probability from the first snapshot to the one shown, and the model's top guess.
 
 import { el, replace, shortened, svg, textWidth } from "../frame/dom.js";
-import { chance, shownHead } from "./parts.js";
+import { percent } from "../frame/numbers.js";
+import { shownHead } from "./parts.js";
 
 function history({ snapshots, steps, probe }, place, at, width, height) {
   const span = Math.max(1, steps - snapshots[0]);
@@ -50,7 +51,7 @@ export function drawStrip(page, host, { width, height, em }, { at, token }) {
     if (probe.askers[place] < 0) return svg("g", { class: "given", ...moved }, word);
     const right = probe.right.at(at, place);
     const best = probe.words[probe.guesses.at(at, place, 0)];
-    const figure = probe.unknown[place] ? "unknown" : chance(right);
+    const figure = probe.unknown[place] ? "unknown" : percent(right, { finest: 0 });
     const choose = () => page.set({ token: place });
     const inner = size - 0.5 * em;
     return svg("g", {

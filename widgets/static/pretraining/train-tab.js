@@ -3,11 +3,12 @@
 import { explain, panel, textBox } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { keepingFocus } from "../frame/keyed.js";
+import { count } from "../frame/numbers.js";
 import { drawBatch } from "./batch.js";
 import { drawGuesses, drawNeighbours, Heads } from "./details.js";
 import { LossChart } from "./loss.js";
 import { runCredit, runNotice } from "./notices.js";
-import { count, shownSnapshot, shownToken } from "./parts.js";
+import { shownSnapshot, shownToken } from "./parts.js";
 import { drawStrip } from "./strip.js";
 
 const GUESSED_FROM = {

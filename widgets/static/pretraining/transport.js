@@ -2,7 +2,8 @@
 
 import { button, labelled, needsModel } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
-import { count, showSnapshot, shownSnapshot } from "./parts.js";
+import { count } from "../frame/numbers.js";
+import { showSnapshot, shownSnapshot } from "./parts.js";
 
 const REPLAY_MS = 280;
 const MAIN = { training: ["pause", "❚❚ Pause"], paused: ["resume", "▶ Resume"] };

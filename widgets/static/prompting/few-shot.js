@@ -2,6 +2,7 @@
 
 import { button, choice, panel, slider } from "../frame/controls.js";
 import { clamp, el, replace } from "../frame/dom.js";
+import { count, significant } from "../frame/numbers.js";
 import { advice, drawCurve } from "./curve.js";
 import { arrowKeys, reveal } from "./parts.js";
 import { runButton, studyControls } from "./study.js";
@@ -77,7 +78,7 @@ export function fewShotScreen(page) {
       const right = trial?.answers[rule].filter(([, isRight]) => isRight).length;
       return el("span", { style: `color: color-mix(in srgb, var(--lab-c${index}) 60%, var(--lab-ink))`, title: side.label }, side.label, el("br"),
         el("small", {}, trial ? `${right} of ${data.items.length}` : k > side.fit ? "cannot run" : "not measured",
-          trial?.perplexity && ` · perplexity ${trial.perplexity.toPrecision(3)}`));
+          trial?.perplexity && ` · perplexity ${count(significant(trial.perplexity, 3))}`));
     };
     const isShort = data.items.every(({ text }) => text.length <= 24);
     const rows = data.items.map(({ text, answer: wanted, choices }, item) => el("div",

@@ -1,28 +1,9 @@
-// How numbers and tokens are written.
+// How tokens and their surprisal are shown.
 
-const RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 const MOST_BITS = 16; // a surprisal with the strongest colour
 
 export const DOT = "A dot, as in ·ing, marks a token with no space before it";
-export const count = (number) => Math.round(number).toLocaleString("en");
 export const toBits = (logProbability) => -logProbability / Math.LN2;
-
-/** 2 to this power, which may be far beyond what a number can hold. */
-export function powerOfTwo(power) {
-  const tens = power * Math.log10(2);
-  if (tens >= 0 && tens < 6) return tens < 1 ? (2 ** power).toFixed(1) : count(2 ** power);
-  if (tens < 0 && tens > -4) return (2 ** power).toPrecision(2);
-  const [digits, carry] = (10 ** (tens - Math.floor(tens))).toExponential(1).split("e");
-  const exponent = String(Math.floor(tens) + Number(carry));
-  return `${digits}×10${exponent.replace(/\d/g, (digit) => RAISED[digit]).replace("-", "⁻")}`;
-}
-
-export function share(probability) {
-  if (probability === 0) return "0%";
-  if (probability < 1e-4) return "<0.01%";
-  if (probability >= 0.995 && probability < 1) return ">99%";
-  return `${(100 * probability).toFixed(probability >= 0.0995 ? 0 : probability >= 0.001 ? 1 : 2)}%`;
-}
 
 export const isPartial = (text) => text.includes("\ufffd"); // some of a character's bytes
 

@@ -2,7 +2,8 @@
 
 import { button, needsModel, panel, segments, slider, textBox } from "../frame/controls.js";
 import { clamp, el, replace } from "../frame/dom.js";
-import { DOT, count, shown, surprise, toBits } from "./format.js";
+import { count, fixed } from "../frame/numbers.js";
+import { DOT, shown, surprise, toBits } from "./format.js";
 import { drawLattice } from "./lattice.js";
 import { arrowKeys, candidateRows, drawBars, ending, presetMenu, restOf, reveal, surpriseKey } from "./parts.js";
 
@@ -30,7 +31,6 @@ function decodingControls(page) {
     page.watch(() => { control.hidden = page.settings.method !== method; });
     return control;
   };
-  const fixed = (value) => value.toFixed(2);
   return el("div", { class: "lab-row decoding" },
     segments(page, "method", "Decoding", METHODS),
     only("sample", slider(page, "temperature", "Temperature", { min: 0.05, max: 2, step: 0.05, format: fixed })),
@@ -115,7 +115,7 @@ export function generateScreen(page) {
     const end = data.ending ? ENDINGS[data.ending] : page.working ? "writing…" : "stopped";
     const which = data.beams.length > 1 && `beam ${beam + 1} of ${data.beams.length}`;
     story.title.textContent = `${page.data.models[0].label} writes`;
-    story.aside.textContent = [which, `${steps.length} tokens`, `${toBits(total).toFixed(1)} bits`, end]
+    story.aside.textContent = [which, `${steps.length} tokens`, `${fixed(toBits(total), 1)} bits`, end]
       .filter(Boolean).join(" · ");
   }
   page.watch(showState);

@@ -1,7 +1,8 @@
 // The roads not taken: a column for each step, with the text's own path drawn through them.
 
 import { replace, shortened, svg, textWidth } from "../frame/dom.js";
-import { share, shown, toBits } from "./format.js";
+import { fixed, percent } from "../frame/numbers.js";
+import { shown, toBits } from "./format.js";
 
 const ROWS = 5;
 
@@ -10,10 +11,10 @@ function candidateColumns(steps) {
   let parent = 0;
   return steps.map(({ id, text, logp, top, chances }) => {
     const nodes = top.slice(0, ROWS).map(([other, word, probability], rank) => (
-      { text: word, taken: other === id, faint: chances[rank] === 0, title: share(probability) }));
+      { text: word, taken: other === id, faint: chances[rank] === 0, title: percent(probability) }));
     if (!nodes.some(({ taken }) => taken)) {
       const own = top.find(([other]) => other === id)?.[1] ?? text;
-      nodes.push({ text: own, taken: true, title: `${share(Math.exp(logp))}, from further down` });
+      nodes.push({ text: own, taken: true, title: `${percent(Math.exp(logp))}, from further down` });
     }
     const row = nodes.findIndex(({ taken }) => taken);
     [nodes[row].parent, parent] = [parent, row];
@@ -25,7 +26,7 @@ function beamColumns({ columns, beams }, beam) {
   return columns.map((column, step) => column.map(({ text, parent, total }, row) => {
     const through = beams.map(({ steps }) => steps[step]?.row === row);
     return {
-      text, parent, taken: through[beam], faint: !through.includes(true), title: `${toBits(total).toFixed(1)} bits so far`,
+      text, parent, taken: through[beam], faint: !through.includes(true), title: `${fixed(toBits(total), 1)} bits so far`,
       beam: through[beam] || !through.includes(true) ? beam : through.indexOf(true),
     };
   }));

@@ -2,7 +2,8 @@
 
 import { labelled, needsModel } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { SURPRISE_STEPS, share, shown, surprise } from "./format.js";
+import { count, percent } from "../frame/numbers.js";
+import { SURPRISE_STEPS, shown, surprise } from "./format.js";
 
 /** A menu of [name, settings]. It shows the one whose `keys` are in force, or else "your own". */
 export function presetMenu(page, label, presets, keys, also = {}) {
@@ -59,8 +60,8 @@ export function drawBars(host, rows, { rest, onPick }) {
     el("span", { class: "track" },
       bar(sampled ? "before" : "after", row.probability), sampled && bar("after", row.chance),
       row.note && el("small", {}, row.note)),
-    el("span", { class: "value" }, share(row.probability)),
-    sampled && el("b", { class: "value" }, row.chance ? share(row.chance) : "cut"));
+    el("span", { class: "value" }, percent(row.probability)),
+    sampled && el("b", { class: "value" }, row.chance ? percent(row.chance) : "cut"));
   host.classList.toggle("sampled", sampled);
   replace(host, rows.map(line), el("small", { class: "rest" }, rest));
 }
@@ -74,7 +75,7 @@ export function candidateRows(top, actual, chances = []) {
 
 export function restOf(rows, vocabulary) {
   const left = Math.max(0, 1 - rows.reduce((sum, { probability }) => sum + probability, 0));
-  return `The other ${(vocabulary - rows.length).toLocaleString("en")} tokens share ${share(left)}`;
+  return `The other ${count(vocabulary - rows.length)} tokens share ${percent(left)}`;
 }
 
 /** The end of a long text, for a heading. */

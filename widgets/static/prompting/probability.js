@@ -1,9 +1,11 @@
 // The Probability screen: a sentence token by token, alone and after another.
 
-import { chart, plain } from "../frame/charts.js";
+import { chart } from "../frame/chart.js";
 import { button, panel, textBox } from "../frame/controls.js";
 import { clamp, el, replace } from "../frame/dom.js";
-import { DOT, count, isPartial, powerOfTwo, share, surprise } from "./format.js";
+import { line } from "../frame/marks.js";
+import { count, fixed, percent, powerOfTwo } from "../frame/numbers.js";
+import { DOT, isPartial, surprise } from "./format.js";
 import { arrowKeys, candidateRows, drawBars, ending, presetMenu, restOf, reveal, surpriseKey } from "./parts.js";
 
 const MS_PER_TOKEN = 900;
@@ -26,7 +28,7 @@ function advice(data) {
   if (!data.after) {
     const worst = scored.reduce((a, b) => (b.bits > a.bits ? b : a));
     return "A sentence's probability is the product of its tokens'. "
-      + `The biggest surprise here is “${worst.label}”, at ${worst.bits.toFixed(1)} bits. Click any token.`;
+      + `The biggest surprise here is “${worst.label}”, at ${fixed(worst.bits, 1)} bits. Click any token.`;
   }
   if (scored.length < data.alone.tokens.length) {
     return "This model has no start token, so P(S₁) leaves out the first word: compare the later tokens.";
@@ -42,6 +44,29 @@ function advice(data) {
     + "Press Play to multiply it out, or click any token.";
 }
 
+/** While it plays, the current reading's line stops at the token. */
+function drawSum(page, host, data, { reading: current, token }, isPlaying) {
+  const all = readings(data);
+  const labels = new Map(all.flatMap(({ tokens }) => tokens.map(({ span, label }) => [span[1], label])));
+  const ends = [...labels.keys()].sort((a, b) => a - b);
+  const marks = all.map(({ tokens, name, colour, alone }) => {
+    let total = 0;
+    const read = isPlaying && alone === current.alone ? tokens.slice(0, token + 1) : tokens;
+    const points = read.map(({ span, bits }) => [ends.indexOf(span[1]), (total += bits)]);
+    return line(points, {
+      name, colour, dash: colour === "muted" ? [3, 3] : undefined,
+      radius: (index) => (alone === current.alone && index === token ? 0.42 : ends.length > 60 ? 0 : 0.2),
+      tip: (index) => `up to ${read[index].label}: ${fixed(points[index][1], 1)} bits`,
+    });
+  });
+  const ticks = ends.length <= MOST_TICKS ? { names: ends.map((end) => labels.get(end)), slant: true } : { title: "token", whole: true };
+  chart(page, host, {
+    label: "The surprisal so far, token by token", explore: true, legend: all.length > 1 && "inside", marks,
+    across: { low: -0.4, high: ends.length - 0.5, ...ticks },
+    up: { low: 0, high: 1.08 * Math.max(1, ...all.map(({ bits }) => bits)), title: "bits" },
+  });
+}
+
 export function probabilityScreen(page) {
   let data, timer, built, width;
   let hovered = null;
@@ -51,9 +76,8 @@ export function probabilityScreen(page) {
   const next = panel("next");
   const sum = panel("sum", "Surprisal adds up");
   const bars = el("div", { class: "lab-fill bars" });
-  const plot = el("div", { class: "lab-fill" });
   next.content.append(bars);
-  sum.content.append(plot);
+  sum.aside.textContent = "−log₂ P so far: lower is likelier";
   arrowKeys(strips, "Tokens", (across, down) => {
     const { reading, token } = pinned();
     select(down ? down < 0 : reading.alone, clamp(token + across, 0, reading.tokens.length));
@@ -100,7 +124,7 @@ export function probabilityScreen(page) {
     const letters = [...data.text];
     const chips = tokens.map(({ label, span, bits: own, unknown }, token) => {
       const joined = token > 0 && !/\s/.test(letters.slice(Math.max(0, span[0] - 1), span[0] + 1).join(""));
-      return chip(token, unknown ? `${label}?` : label, own == null ? "given" : share(2 ** -own),
+      return chip(token, unknown ? `${label}?` : label, own == null ? "given" : percent(2 ** -own),
         { class: joined ? "chip joined" : "chip", style: surprise(own) });
     });
     return el("div", { class: "strip", "data-alone": String(reading.alone) },
@@ -109,7 +133,7 @@ export function probabilityScreen(page) {
           `${reading.name} = ${perplexity == null ? "?" : powerOfTwo(-bits)}`),
         perplexity != null && el("small",
           { title: "Perplexity is 2 to the mean surprisal: as unsure as an even choice among this many tokens" },
-          `${bits.toFixed(1)} bits · perplexity ${powerOfTwo(Math.log2(perplexity))}`)),
+          `${fixed(bits, 1)} bits · perplexity ${powerOfTwo(Math.log2(perplexity))}`)),
       el("div", { class: "chips" }, chips, chip(tokens.length, "…", "next", { class: "chip after-end" })));
   }
 
@@ -149,33 +173,6 @@ export function probabilityScreen(page) {
     return drawBars(bars, rows, { rest: hint + restOf(rows, data.vocabulary), onPick });
   }
 
-  function drawSum({ reading: current, token }) {
-    const all = readings(data);
-    const labels = new Map(all.flatMap(({ tokens }) => tokens.map(({ span, label }) => [span[1], label])));
-    const ends = [...labels.keys()].sort((a, b) => a - b);
-    const places = new Map(ends.map((end, place) => [end, place]));
-    const traces = all.map(({ tokens, name, colour, alone }) => {
-      let total = 0;
-      const read = timer && alone === current.alone ? tokens.slice(0, token + 1) : tokens;
-      const size = (_, index) => (alone === current.alone && index === token ? 15 : ends.length > 60 ? 0 : 7);
-      return {
-        x: read.map(({ span }) => places.get(span[1])), y: read.map(({ bits }) => (total += bits)),
-        text: read.map(({ label }) => plain(label)), name, mode: "lines+markers", cliponaxis: false,
-        hovertemplate: "up to %{text}: %{y:.1f} bits<extra></extra>", marker: { size: read.map(size), opacity: 1 },
-        line: { color: page.colour(colour), width: 3, dash: colour === "muted" ? "dot" : "solid" },
-      };
-    });
-    const ticks = ends.length <= MOST_TICKS
-      ? { tickvals: [...ends.keys()], ticktext: ends.map((end) => plain(labels.get(end))) }
-      : { title: { text: "token" } };
-    sum.aside.textContent = "−log₂ P so far: lower is likelier";
-    chart(page, plot, traces, {
-      showlegend: all.length > 1, legend: { x: 0.02, y: 1, bgcolor: "rgba(0,0,0,0)", font: { size: page.em } },
-      xaxis: { range: [-0.4, ends.length - 0.5], showgrid: false, ...ticks },
-      yaxis: { range: [0, 1.08 * Math.max(1, ...all.map(({ bits }) => bits))], title: { text: "bits" } },
-    });
-  }
-
   function paint() {
     const focus = hovered ?? pinned();
     for (const row of strips.children) {
@@ -190,7 +187,7 @@ export function probabilityScreen(page) {
     play.textContent = timer ? "Pause" : "▶ Play";
     drawProduct(focus);
     drawNext(focus);
-    drawSum(focus);
+    drawSum(page, sum.content, data, focus, Boolean(timer));
   }
 
   function draw(fresh) {

@@ -3,7 +3,7 @@
 import { panel } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { pick, refill } from "../frame/keyed.js";
-import { chance, count } from "../frame/numbers.js";
+import { count, percent } from "../frame/numbers.js";
 import { ranked } from "../frame/ranked.js";
 
 const WAYS = ["forward", "backward"];
@@ -19,7 +19,7 @@ export function directionsScreen(page) {
     const blank = el("b", { class: "blank" }, "?");
     const near = way ? seen.slice(0, 7) : seen.slice(-7);
     const edge = seen.length > near.length ? "…" : "";
-    const row = (word, p, isOwn) => ranked(word, p / guesses[0][1], chance(p), { class: isOwn ? "own" : "" });
+    const row = (word, p, isOwn) => ranked(word, p / guesses[0][1], percent(p), { class: isOwn ? "own" : "" });
     const own = isOutside ? `(some rare word)` : words[hidden];
     sides[way].aside.textContent = `“${own}” is number ${count(rank)} of ${count(vocabulary)}`;
     replace(sides[way].content, el("div", { class: "lab-fill lab-ranking" },

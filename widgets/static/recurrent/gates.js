@@ -2,7 +2,7 @@
 
 import { choice, panel, slider } from "../frame/controls.js";
 import { replace, svg, el } from "../frame/dom.js";
-import { fixed, range } from "../frame/numbers.js";
+import { count, fixed, range } from "../frame/numbers.js";
 import { columnLabel } from "./parts.js";
 
 const GATES = [
@@ -84,8 +84,8 @@ export function gatesScreen(page) {
   function drawBands(lstm, cell, tokens) {
     const { em } = page;
     const { left, step, height } = columns(bands, tokens);
-    const [band, count] = [height / 4, lstm.numbers.length];
-    const row = (band - 0.4 * em) / count;
+    const [band, cells] = [height / 4, lstm.numbers.length];
+    const row = (band - 0.4 * em) / cells;
     replace(bands, [...GATES, CELL].map(([name, title, meaning], place) => {
       const square = (index, token) => {
         const value = lstm[name].at(index, token);
@@ -100,7 +100,7 @@ export function gatesScreen(page) {
       return svg("g", { class: `band ${name}`, transform: `translate(0 ${place * band})` },
         svg("text", { x: 0, y: band / 2 - 0.3 * em, "font-weight": 650 }, title),
         svg("text", { class: "muted", x: 0, y: band / 2 + 0.8 * em, "font-size": 0.82 * em }, meaning),
-        range(count).map((index) => range(tokens.length).map((token) => square(index, token))),
+        range(cells).map((index) => range(tokens.length).map((token) => square(index, token))),
         svg("path", { class: "pointer", d: `M${left - 1},${(cell + 0.5) * row}l${-0.55 * em},${-0.35 * em}v${0.7 * em}z` }));
     }));
   }
@@ -110,7 +110,7 @@ export function gatesScreen(page) {
     const cell = Math.min(page.settings.cell, lstm.numbers.length - 1);
     one.title.textContent = `Cell ${lstm.numbers[cell]} of ${nameOf(lstm)}`;
     one.aside.textContent = "c = forget × last c + input × new value · each gate runs from 0 to 1";
-    many.title.textContent = `${lstm.numbers.length} of its ${lstm.of.toLocaleString("en")} cells`;
+    many.title.textContent = `${lstm.numbers.length} of its ${count(lstm.of)} cells`;
     many.aside.textContent = "busy ones, a row for each, from the longest memory to the shortest · click one";
     drawChain(lstm, cell, tokens);
     drawBands(lstm, cell, tokens);

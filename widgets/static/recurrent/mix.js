@@ -1,9 +1,9 @@
 // The scalar mix: a slider for each layer's weight and one for γ, and what follows from them.
 
 import { button, choice, panel, slider } from "../frame/controls.js";
-import { colour, el, percent, replace } from "../frame/dom.js";
+import { colour, el, replace } from "../frame/dom.js";
 import { pick, refill } from "../frame/keyed.js";
-import { count, fixed, range, signed } from "../frame/numbers.js";
+import { count, fixed, percent, range, signed } from "../frame/numbers.js";
 import { Mixing, rightByLayer, softmax } from "./mixing.js";
 import { ranked } from "../frame/ranked.js";
 
@@ -14,7 +14,7 @@ export function mixScreen(page) {
   const [near, senses] = [panel("near", "Nearest other words"), panel("senses", "Similarity between senses")];
   const uses = el("div", { class: "uses" });
   const faders = mixer.content.appendChild(el("div", { class: "lab-fill" }));
-  const gamma = slider(page, "gamma", "γ", { min: 0.1, max: 3, step: 0.1, format: (value) => value.toFixed(1) });
+  const gamma = slider(page, "gamma", "γ", { min: 0.1, max: 3, step: 0.1, format: (value) => fixed(value, 1) });
   const stripes = (label) => el("canvas", { height: 1, role: "img", "aria-label": label });
   const result = { canvas: stripes("The mixed vector"), length: el("b") };
   let layers = [];
@@ -91,7 +91,7 @@ export function mixScreen(page) {
     layers.forEach(({ input, weight, share, canvas }, layer) => {
       input.value = weights()[layer];
       weight.textContent = mixing.shares[layer] === 0 ? "off" : signed(weights()[layer], 1);
-      share.textContent = percent(mixing.shares[layer]);
+      share.textContent = percent(mixing.shares[layer], { finest: 1 });
       paint(canvas, data.vectors.row(use, layer), scale);
     });
     const mixed = mixing.vector(use, page.settings.gamma);

@@ -1,6 +1,6 @@
 // What all the panels agree on: the runs' colours, the length of the step axis, and the cursor.
 
-import { clamp, svg } from "../frame/dom.js";
+import { clamp } from "../frame/dom.js";
 
 const PIN_COLOURS = ["c1", "c2", "c3", "c6", "c5"];
 
@@ -9,7 +9,7 @@ export const stepsOf = (run) => run.rates.shape[1];
 export const mostSteps = ({ runs }) => Math.max(...runs.map(stepsOf));
 
 /** A pinned run keeps its colour; the one being drawn has the accent until it is pinned. */
-export const tint = (data, run) => ({ style: `--own: var(--lab-${run.isPinned ? PIN_COLOURS[data.runs.indexOf(run)] : "accent"})` });
+export const colourOf = (data, run) => (run.isPinned ? PIN_COLOURS[data.runs.indexOf(run)] : "accent");
 
 /** The steps taken at the cursor. It follows the training unless it has been placed. */
 export function cursorStep({ data, settings }) {
@@ -27,15 +27,5 @@ export function scoredStep(page) {
 /** The index of a run's last look that is no later than the step. */
 export const lookAt = ({ looks }, step) => looks.findLastIndex((each) => each <= step);
 
-export function cursor(chart, step) {
-  return svg("path", { class: "cursor", d: `M${chart.x(step)},${chart.top}V${chart.bottom}` });
-}
-
 /** Pressing or dragging on a chart moves the cursor. */
-export function scrub(page, host, chart) {
-  host.onpointerdown = host.onpointermove = (event) => {
-    if (event.buttons !== 1) return;
-    host.setPointerCapture(event.pointerId);
-    page.set({ at: clamp(Math.round(chart.under(event)), 0, mostSteps(page.data)) });
-  };
-}
+export const scrub = (page) => (step) => page.set({ at: clamp(Math.round(step), 0, mostSteps(page.data)) });

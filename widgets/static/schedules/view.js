@@ -1,13 +1,13 @@
 // Schedules: the rates on the left, and their consequences on the right.
 
 import { button, labelled, modelChoice, needsModel, slider, toggle } from "../frame/controls.js";
-import { el, percent, replace } from "../frame/dom.js";
+import { el, replace } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
 import { notesButton } from "../frame/notes.js";
-import { fixed } from "../frame/numbers.js";
+import { fixed, percent } from "../frame/numbers.js";
 import { dataPicker } from "../frame/picker.js";
 import { moved, outcomePanels } from "./outcomes.js";
-import { cursorStep, lookAt, mostSteps, ownRun, scoredStep, stepsOf, tint } from "./parts.js";
+import { colourOf, cursorStep, lookAt, mostSteps, ownRun, scoredStep, stepsOf } from "./parts.js";
 import { ratePanels } from "./rates.js";
 
 const AFRESH = { pinned: [], trained: false, at: -1 }; // runs on other models or data do not compare
@@ -91,7 +91,7 @@ function key(page, run, index) {
   const { outcome, name } = run;
   const score = outcome && percent(outcome.scores[lookAt(outcome, scoredStep(page))]);
   const unpin = () => page.set({ pinned: page.data.runs.filter((each) => each.isPinned && each !== run).map((each) => each.pin) });
-  return el("span", { class: "key", title: name, ...tint(page.data, run) },
+  return el("span", { class: "key", title: name, style: `--own: var(--lab-${colourOf(page.data, run)})` },
     el("i"), el("span", {}, name), el("b", {}, outcome?.diverged ? "diverged" : score ?? "–"),
     run.isPinned && needsModel(page, button("×", unpin, { "aria-label": `Unpin ${name}`, "data-key": index }), "pinned"));
 }

@@ -2,7 +2,7 @@
 
 import { button, explain, needsModel, panel } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { count } from "../frame/numbers.js";
+import { count, percent } from "../frame/numbers.js";
 import { dataPicker } from "../frame/picker.js";
 import { download } from "../frame/save.js";
 import { NAMES, said, score, shownWay, WAITING, wayChoice } from "./parts.js";
@@ -17,7 +17,7 @@ export function fileScreen(page, trainingData) {
   const preparing = el("small");
 
   async function save(ending) {
-    const progress = (what, share) => { doing.textContent = `${what}… ${Math.round(100 * (share ?? 0))}%`; };
+    const progress = (what, share) => { doing.textContent = `${what}… ${percent(share ?? 0, { finest: 0 })}`; };
     const bytes = await page.ask("predictions", { way: way(), ending }, { progress }).finally(() => { doing.textContent = ""; });
     download(`predictions.${ending}`, new Blob([bytes]));
   }

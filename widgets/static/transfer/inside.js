@@ -1,8 +1,8 @@
 // The learned layer mix, and the map of what the head reads before and after training.
 
 import { explain, panel } from "../frame/controls.js";
-import { colour, el, percent, replace, svg } from "../frame/dom.js";
-import { fixed } from "../frame/numbers.js";
+import { colour, el, replace, svg } from "../frame/dom.js";
+import { fixed, percent } from "../frame/numbers.js";
 import { ranked } from "../frame/ranked.js";
 import { marked, said, shownWay, WAITING, wayChoice } from "./parts.js";
 
@@ -13,7 +13,7 @@ function colouring({ task, items }, shown) {
   const labels = shown.map((item) => items.right[item]);
   if (task.kind === "regression") {
     const [low, high] = [Math.min(...labels), Math.max(...labels)];
-    const blend = (value) => `color-mix(in srgb, var(--lab-c1) ${percent((value - low) / (high - low || 1))}, var(--lab-c0))`;
+    const blend = (value) => `color-mix(in srgb, var(--lab-c1) ${(100 * (value - low)) / (high - low || 1)}%, var(--lab-c0))`;
     return [labels.map(blend), [low, high].map((value) => [said(value), blend(value)])];
   }
   const uses = (label) => labels.filter((each) => each === label).length;

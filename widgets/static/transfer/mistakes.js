@@ -1,10 +1,11 @@
 // The confusion matrix, and the held-out rows behind each of its cells.
 
+import { chart } from "../frame/chart.js";
 import { explain, panel } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { pick, refill } from "../frame/keyed.js";
+import { dots, line } from "../frame/marks.js";
 import { count } from "../frame/numbers.js";
-import { plot } from "../frame/plot.js";
 import { marked, said, shownWay, WAITING, wayChoice } from "./parts.js";
 
 const MOST_CLASSES = 12;
@@ -51,11 +52,15 @@ export function mistakesScreen(page) {
     const answered = right.map((_, item) => item).filter((item) => given[item] !== null);
     const values = answered.flatMap((item) => [right[item], given[item]]);
     const axis = { low: Math.min(...values), high: Math.max(...values) };
-    const chart = plot(page, left.content, { ...axis, title: "label" }, axis);
     left.title.textContent = "Answer against label";
     left.aside.textContent = "";
-    chart.show("Each answer against its label", chart.line([[axis.low, axis.low], [axis.high, axis.high]], { style: "--own: var(--lab-line)" }),
-      answered.map((item) => chart.dot([right[item], given[item]], { onpointermove: (event) => page.tip(event, texts[item][0]), onpointerleave: () => page.tip() })));
+    chart(page, left.content, {
+      label: "Each answer against its label", across: { ...axis, title: "label" }, up: axis,
+      marks: [
+        line([[axis.low, axis.low], [axis.high, axis.high]], { colour: "line" }),
+        dots(answered.map((item) => [right[item], given[item]]), { tip: (index) => texts[answered[index]][0] }),
+      ],
+    });
     return ["The worst first", answered.sort((a, b) => Math.abs(given[b] - right[b]) - Math.abs(given[a] - right[a]))];
   }
 

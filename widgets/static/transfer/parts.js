@@ -1,8 +1,8 @@
 // The contestants' names and colours, and how their scores are written.
 
 import { segments } from "../frame/controls.js";
-import { el, percent } from "../frame/dom.js";
-import { fixed } from "../frame/numbers.js";
+import { el } from "../frame/dom.js";
+import { fixed, percent } from "../frame/numbers.js";
 
 export const WAYS = ["scratch", "frozen", "tuned"];
 export const NAMES = { scratch: "From scratch", frozen: "Frozen", tuned: "Fine-tuned", own: "As loaded", prompted: "Prompted" };

@@ -1,9 +1,11 @@
 // The race: scores by step with their spread over seeds, the standings, and scores by labels.
 
+import { stepAxis } from "../frame/axes.js";
+import { chart } from "../frame/chart.js";
 import { button, choice, explain, needsModel, panel, segments, slider, toggle } from "../frame/controls.js";
-import { el, replace, svg } from "../frame/dom.js";
+import { el, replace } from "../frame/dom.js";
+import { band, level, line } from "../frame/marks.js";
 import { count, mean, rate } from "../frame/numbers.js";
-import { plot, stepAxis } from "../frame/plot.js";
 import { isShare, NAMES, score, WAYS } from "./parts.js";
 
 const LABELS = [10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000];
@@ -17,11 +19,39 @@ function bySteps(curves) {
 /** A seed that is still running counts only while it is the first. */
 const finals = ({ done }, { curves }) => curves.slice(0, Math.max(1, done)).map((curve) => curve.at(-1)[1]);
 
-function spread(chart, way, points) {
-  const edge = (pick) => points.map(([at, values]) => [at, pick(...values)]);
-  const means = points.map(([at, values]) => [at, mean(values)]);
-  return svg("g", { class: `way ${way}` },
-    chart.area([...edge(Math.min), ...edge(Math.max).reverse()]), chart.line(means), means.map((point) => chart.dot(point)));
+function spread(way, points) {
+  const spans = points.map(([at, values]) => [at, Math.min(...values), Math.max(...values)]);
+  return [band(spans, { class: way }), line(points.map(([at, values]) => [at, mean(values)]), { class: way, radius: 0.28 })];
+}
+
+function drawStandings(page, standings, { low }) {
+  const { data } = page;
+  const { race } = data;
+  const place = (value) => `${(100 * (value - low)) / (1 - low)}%`;
+  const bar = (value) => el("span", { style: `margin-left: ${place(Math.min(0, value))}; width: ${place(low + Math.abs(value))}` });
+  const row = (way, values, about) => el("div", { class: `standing ${way}` },
+    el("b", { class: "name" }, NAMES[way]), el("small", { title: about }, about),
+    el("b", { class: "score" }, values.length ? score(data, mean(values)) : "–"),
+    el("span", { class: "track" }, values.length > 0 && bar(mean(values)),
+      values.length > 1 && values.map((value) => el("i", { style: `left: ${place(value)}`, title: score(data, value) }))));
+  const about = (each) => (each.rate === null ? "tuning its rate…"
+    : `rate ${rate(each.rate)}, tuned ${each.isTunedHere ? "here" : `on ${race.recordedOn.toUpperCase()}`}${each.diverged ? `; diverged ${each.diverged}×` : ""}`);
+  standings.title.textContent = race.done ? "At the end" : "So far";
+  standings.aside.textContent = `${race.done} of ${race.seeds} ${race.seeds > 1 ? "seeds, a mark for each" : "seed"}`;
+  replace(standings.content, el("div", { class: "lab-fill" },
+    [...WAYS].reverse().map((way) => row(way, finals(race, race.contestants[way]), about(race.contestants[way]))),
+    race.prompted.length > 0 && row("prompted", race.prompted, `${race.shots} examples, no training`)));
+}
+
+function drawByLabels(page, labels, up) {
+  const { byLabels } = page.data;
+  if (byLabels.length < 2) return explain(labels.content, page.live ? "Move the Labels slider. Each finished race adds its points here." : "This page was saved after one race.");
+  const counts = byLabels.map(([each]) => each);
+  chart(page, labels.content, {
+    label: "The final scores by the number of labels", margins: { right: 1.4 },
+    across: { low: counts[0], high: counts.at(-1), log: true, ticks: counts, format: count }, up,
+    marks: WAYS.map((way) => spread(way, byLabels.map(([each, found]) => [each, found[way]]))),
+  });
 }
 
 export function raceScreen(page) {
@@ -58,42 +88,18 @@ export function raceScreen(page) {
     const up = { low: isShare(data) ? 0 : Math.min(0, ...all), high: 1, format: (value) => score(data, value) };
     curves.title.textContent = race.metric ? `${race.metric[0].toUpperCase()}${race.metric.slice(1)} on ${data.task.held} held-out rows` : "Starting";
     curves.aside.textContent = race.seeds > 1 ? "line: the seeds' mean · band: their lowest to highest" : "";
-    const chart = plot(page, curves.content, stepAxis(race.steps, "training step"), up);
     const isAbove = race.prompted.length > 0 && mean(race.prompted) > (race.commonest ?? 0);
-    chart.show("Each contestant's score by step",
-      race.commonest !== null && chart.level(race.commonest, race.trivial, isAbove),
-      race.prompted.length > 0 && svg("g", { class: "prompted" }, chart.level(mean(race.prompted), "prompted", !isAbove)),
-      WAYS.map((way) => spread(chart, way, bySteps(race.contestants[way].curves))));
-    drawStandings(up);
-    drawByLabels(up);
+    chart(page, curves.content, {
+      label: "Each contestant's score by step", across: stepAxis(race.steps, "training step"), up,
+      marks: [
+        race.commonest !== null && level(race.commonest, { label: race.trivial, below: isAbove }),
+        race.prompted.length > 0 && level(mean(race.prompted), { label: "prompted", colour: "c3", below: !isAbove }),
+        WAYS.map((way) => spread(way, bySteps(race.contestants[way].curves))),
+      ],
+    });
+    drawStandings(page, standings, up);
+    drawByLabels(page, labels, up);
     page.notice(notice(data));
-  }
-
-  function drawStandings({ low }) {
-    const { data } = page;
-    const { race } = data;
-    const place = (value) => `${(100 * (value - low)) / (1 - low)}%`;
-    const bar = (value) => el("span", { style: `margin-left: ${place(Math.min(0, value))}; width: ${place(low + Math.abs(value))}` });
-    const row = (way, values, about) => el("div", { class: `standing ${way}` },
-      el("b", { class: "name" }, NAMES[way]), el("small", { title: about }, about),
-      el("b", { class: "score" }, values.length ? score(data, mean(values)) : "–"),
-      el("span", { class: "track" }, values.length > 0 && bar(mean(values)),
-        values.length > 1 && values.map((value) => el("i", { style: `left: ${place(value)}`, title: score(data, value) }))));
-    const about = (each) => (each.rate === null ? "tuning its rate…"
-      : `rate ${rate(each.rate)}, tuned ${each.isTunedHere ? "here" : `on ${race.recordedOn.toUpperCase()}`}${each.diverged ? `; diverged ${each.diverged}×` : ""}`);
-    standings.title.textContent = race.done ? "At the end" : "So far";
-    standings.aside.textContent = `${race.done} of ${race.seeds} ${race.seeds > 1 ? "seeds, a mark for each" : "seed"}`;
-    replace(standings.content, el("div", { class: "lab-fill" },
-      [...WAYS].reverse().map((way) => row(way, finals(race, race.contestants[way]), about(race.contestants[way]))),
-      race.prompted.length > 0 && row("prompted", race.prompted, `${race.shots} examples, no training`)));
-  }
-
-  function drawByLabels(up) {
-    const { byLabels } = page.data;
-    if (byLabels.length < 2) return explain(labels.content, page.live ? "Move the Labels slider. Each finished race adds its points here." : "This page was saved after one race.");
-    const counts = byLabels.map(([each]) => each);
-    const chart = plot(page, labels.content, { low: counts[0], high: counts.at(-1), log: true, ticks: counts, format: count }, up, { right: 1.4 });
-    chart.show("The final scores by the number of labels", WAYS.map((way) => spread(chart, way, byLabels.map(([each, found]) => [each, found[way]]))));
   }
 
   const table = ({ race }) => [["contestant", "labels", "seed", "rate", "step", race.metric],

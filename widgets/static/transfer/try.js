@@ -2,7 +2,7 @@
 
 import { explanation, labelled, needsModel, panel } from "../frame/controls.js";
 import { colour, el, replace } from "../frame/dom.js";
-import { chance } from "../frame/numbers.js";
+import { percent } from "../frame/numbers.js";
 import { ranked } from "../frame/ranked.js";
 import { NAMES, said, shownWay, WAITING, wayChoice, WAYS } from "./parts.js";
 
@@ -44,7 +44,7 @@ export function tryScreen(page) {
       const bar = (name, share) => el("i", { class: name, style: `height: ${(100 * share) / most}%` });
       return el("span", {
         class: `piece ${marks}`,
-        onpointermove: (event) => page.tip(event, `start ${chance(start)} · end ${chance(end)}`), onpointerleave: () => page.tip(),
+        onpointermove: (event) => page.tip(event, `start ${percent(start)} · end ${percent(end)}`), onpointerleave: () => page.tip(),
       }, el("span", { class: "bars" }, bar("start", start), bar("end", end)), el("span", {}, piece));
     }));
   }
@@ -60,7 +60,7 @@ export function tryScreen(page) {
     return el("div", { class: `lab-fill verdict ${found.kind}` }, el("p", { title: said(found.answer) }, said(found.answer)),
       range && el("small", {}, `The labels run from ${said(range[0])} to ${said(range[1])}.`),
       found.chances && el("div", { class: "lab-ranking" },
-        found.chances.map(([name, share]) => ranked(name, share, chance(share), { class: name === found.answer ? "own" : "", title: name }))));
+        found.chances.map(([name, share]) => ranked(name, share, percent(share), { class: name === found.answer ? "own" : "", title: name }))));
   }
 
   function draw() {

@@ -2,7 +2,8 @@
 
 import { panel, segments, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { count, drawingIn, examples, fixed, rareTag } from "./parts.js";
+import { count, fixed } from "../frame/numbers.js";
+import { drawingIn, examples, rareTag } from "./parts.js";
 import { drawPlane } from "./plane.js";
 
 const CAPTIONS = {

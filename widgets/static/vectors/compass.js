@@ -1,8 +1,9 @@
 // One word in the middle, with an arrow to each of some others. An arrow's length is 1 − cosine.
 
 import { replace, shortened, svg, textWidth } from "../frame/dom.js";
+import { fixed, range } from "../frame/numbers.js";
 import { leader, placeLabels } from "./labels.js";
-import { RARE, arrow, fixed, marked, range, sizeOf } from "./parts.js";
+import { RARE, arrow, marked, sizeOf } from "./parts.js";
 
 /**
  * `spokes` are { word, rare, cosine, turn, colour }, where `turn` goes clockwise from 0 to 1 and

@@ -1,37 +1,27 @@
 // Neighbours: the words nearest to one word, their vectors, and how unusual such cosines are.
 
+import { chart } from "../frame/chart.js";
 import { button, panel, textBox } from "../frame/controls.js";
-import { el, replace, svg } from "../frame/dom.js";
+import { el, replace } from "../frame/dom.js";
+import { box, line, note } from "../frame/marks.js";
+import { count, fixed } from "../frame/numbers.js";
 import { drawCompass } from "./compass.js";
-import { RARE, count, drawingIn, examples, fixed, rareTag, sizeOf, stripes } from "./parts.js";
+import { RARE, drawingIn, examples, rareTag, stripes } from "./parts.js";
 
-function drawHistogram(node, { histogram: { values }, near }, em) {
-  const [width, height] = sizeOf(node);
-  const x = (cosine) => 0.8 * em + ((width - 1.6 * em) * (cosine + 1)) / 2;
-  const [floor, most] = [height - 1.15 * em, Math.max(...values)];
+function drawHistogram(page, host, { histogram: { values }, near }) {
+  const most = Math.max(...values);
   const edge = (bin) => (2 * bin) / values.length - 1;
-  const [from, to] = [x(near.at(-1).cosine), x(near[0].cosine)];
-  replace(
-    node,
-    [...values].map((words, bin) => {
-      const tall = words && Math.max(1.5, (floor * words) / most);
-      return svg(
-        "rect",
-        { class: "bin", x: x(edge(bin)), y: floor - tall, width: x(edge(1)) - x(-1) - 1, height: tall },
-        svg("title", {}, `${count(words)} from ${fixed(edge(bin), 3)} to ${fixed(edge(bin + 1), 3)}`),
-      );
-    }),
-    near.map(({ cosine }) => svg("path", { class: "curve", d: `M${x(cosine)},${floor}v${-em}` })),
-    svg(
-      "text",
-      { class: "nearest", x: Math.min((from + to) / 2, width - 3 * em), y: floor - 1.35 * em },
-      `the nearest ${near.length}`,
-    ),
-    svg("path", { class: "rule", d: `M${x(-1)},${floor}H${x(1)}` }),
-    [-1, -0.5, 0, 0.5, 1].map((tick) =>
-      svg("text", { class: "note", x: x(tick), y: height - 2, "text-anchor": "middle" }, fixed(tick, tick % 1 ? 1 : 0)),
-    ),
-  );
+  const bins = [...values].map((words, bin) => words > 0 && box([edge(bin), edge(bin + 0.9)], [0, words],
+    { colour: "grey", tip: () => `${count(words)} from ${fixed(edge(bin), 3)} to ${fixed(edge(bin + 1), 3)}` }));
+  chart(page, host, {
+    label: "Histogram of the cosines with all other words", margins: { left: 0.8, top: 0 },
+    across: { low: -1, high: 1, ticks: [-1, -0.5, 0, 0.5, 1] }, up: { low: 0, high: most, ticks: [0], format: () => "" },
+    marks: [
+      bins,
+      near.map(({ cosine }) => line([[cosine, 0], [cosine, 0.25 * most]], { colour: "accent", width: 2 })),
+      note([(near[0].cosine + near.at(-1).cosine) / 2, 0.25 * most], `the nearest ${near.length}`, { colour: "accent", drop: -0.35 }),
+    ],
+  });
 }
 
 export function neighboursScreen(page) {
@@ -41,7 +31,6 @@ export function neighboursScreen(page) {
     spread: panel("spread-panel"),
   };
   const compass = drawingIn(panels.compass, "The nearest words, each at its true distance", "compass");
-  const histogram = drawingIn(panels.spread, "Histogram of the cosines with all other words");
   const list = el("div", { class: "lab-fill vectors" });
   const pick = (word) => page.set({ word });
   panels.list.content.append(list);
@@ -57,7 +46,7 @@ export function neighboursScreen(page) {
     }));
     panels.spread.title.textContent = `Cosines with ${count(data.histogram.values.reduce((sum, words) => sum + words))} other words`;
     drawCompass(compass, page.em, { centre: word, spokes, onPick: (page.live && pick) || null });
-    drawHistogram(histogram, data, page.em);
+    drawHistogram(page, panels.spread.content, data);
     const focused = list.contains(document.activeElement);
     replace(
       list,

@@ -1,7 +1,8 @@
 // One step from left to right: one-hot, W1, h, W2, the prediction and its error; below, the update.
 
-import { colour, percent, replace, shortened, svg, textWidth } from "../frame/dom.js";
-import { fixed, heat, signed, sizeOf } from "./parts.js";
+import { colour, replace, shortened, svg, textWidth } from "../frame/dom.js";
+import { fixed, percent, signed } from "../frame/numbers.js";
+import { heat, sizeOf } from "./parts.js";
 
 const TYPE = 0.8; // em
 const SOFTMAX_ROWS = 4; // of the many rows that a softmax changes, so many are written out
@@ -130,7 +131,7 @@ export function drawNetwork(node, replay, em) {
       svg("rect", { ...bar, width: length * Math.max(0, probability), class: "bar" }),
       row.legible && [
         text(x.bar - 0.2 * em, row.middle, fixed(score), "score", "end"),
-        text(x.error - 0.1 * em, row.middle, percent(Math.max(0, probability)), "probability", "end"),
+        text(x.error - 0.1 * em, row.middle, percent(Math.max(0, probability), { finest: 0 }), "probability", "end"),
         text(x.end, row.middle, signed(error), "error", "end"),
       ],
     ];
@@ -194,7 +195,7 @@ export function drawNetwork(node, replay, em) {
 
     svg("path", { d: `M0,${band - 0.35 * em}H${room}`, class: "rule" }),
     text(0, bandRow(0).middle + 0.1 * em, "Update", "heading", "start"),
-    text(0, bandRow(1).middle + 0.3 * em, `rate ${step.rate.toFixed(3)}`, "note", "start"),
+    text(0, bandRow(1).middle + 0.3 * em, `rate ${fixed(step.rate, 3)}`, "note", "start"),
     svg(
       "g",
       { class: "w1-change given" },

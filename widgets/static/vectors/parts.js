@@ -3,8 +3,6 @@
 import { button, needsModel } from "../frame/controls.js";
 import { el, svg } from "../frame/dom.js";
 
-export { count, fixed, range, signed } from "../frame/numbers.js";
-
 export const RARE = "The model saw this word fewer than 50 times, so its vector is unreliable.";
 
 export const listed = (items) => new Intl.ListFormat("en-GB").format(items);

@@ -1,8 +1,9 @@
 // An analogy on a plane: the arrow from a to b, laid again from c.
 
 import { replace, shortened, svg } from "../frame/dom.js";
+import { range } from "../frame/numbers.js";
 import { leader, placeLabels } from "./labels.js";
-import { arrow, marked, range, sizeOf } from "./parts.js";
+import { arrow, marked, sizeOf } from "./parts.js";
 
 const RUNNERS_UP = 3;
 

@@ -3,7 +3,7 @@
 
 import { button, labelled, slider } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
-import { count } from "./parts.js";
+import { count } from "../frame/numbers.js";
 
 const SPEEDS = [1, 3, 15, 80, 250, 800]; // steps a second
 

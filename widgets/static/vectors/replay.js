@@ -1,6 +1,6 @@
 // A run that Python recorded. The tables at any step are the first ones plus the updates so far.
 
-import { range } from "./parts.js";
+import { range } from "../frame/numbers.js";
 
 export class Replay {
   constructor(data) {

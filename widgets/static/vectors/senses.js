@@ -2,8 +2,9 @@
 
 import { choice, panel, textBox } from "../frame/controls.js";
 import { colour, el, replace } from "../frame/dom.js";
+import { fixed } from "../frame/numbers.js";
 import { drawCompass } from "./compass.js";
-import { RARE, drawingIn, fixed, listed, rareTag, stripes } from "./parts.js";
+import { RARE, drawingIn, listed, rareTag, stripes } from "./parts.js";
 
 const PARTING = 1; // the room between two senses on the compass, in words
 

@@ -1,17 +1,31 @@
 // Training: one step opened up, beside the map and the loss of the whole run.
 
+import { chart } from "../frame/chart.js";
 import { panel } from "../frame/controls.js";
-import { el, percent } from "../frame/dom.js";
-import { drawLoss } from "./loss.js";
+import { el } from "../frame/dom.js";
+import { dots, line } from "../frame/marks.js";
+import { fixed, percent, range } from "../frame/numbers.js";
 import { WordMap } from "./map.js";
 import { drawNetwork } from "./network.js";
 import { trainingControls } from "./options.js";
-import { drawingIn, fixed, listed, range, sizeOf } from "./parts.js";
+import { drawingIn, listed } from "./parts.js";
 import { Player } from "./player.js";
 import { Replay } from "./replay.js";
 import { drawTape } from "./tape.js";
 
 const READABLE_MS = 250; // while it plays, the numbers change no more often than this
+
+/** The loss over the whole run, drawn strongly as far as the step, where its value is given back. */
+function drawLoss(page, host, size, { data: { curve }, at, length }) {
+  const high = Math.ceil(Math.max(...curve.map(([, loss]) => loss))) || 1;
+  const past = curve.filter(([step]) => step <= at);
+  chart(page, host, {
+    label: "The loss over the run", size, margins: { top: 0.45, right: 0.4 },
+    across: { low: 0, high: length - 1, ticks: [] }, up: { low: 0, high, ticks: [0, high] },
+    marks: [line(curve, { colour: "line", width: 2 }), line(past, { colour: "accent", width: 2 }), dots(past.slice(-1), { colour: "accent" })],
+  });
+  return past.at(-1)[1];
+}
 
 export function trainingScreen(page) {
   const panels = {
@@ -20,7 +34,6 @@ export function trainingScreen(page) {
     loss: panel("loss-panel", "Loss"),
   };
   const network = drawingIn(panels.network, "One training step, from the one-hot vector to the update", "network");
-  const loss = drawingIn(panels.loss, "The loss over the run");
   const map = new WordMap(page, drawingIn(panels.map, "Map of the word vectors", "map"));
   const tape = el("div", { class: "tape" });
   const player = new Player(page, paint);
@@ -53,7 +66,7 @@ export function trainingScreen(page) {
     replay.seek(player.step);
     player.show();
     map.show(player.playing && page.settings.speed > 1 ? null : replay.step);
-    const mean = drawLoss(loss, lossSize, replay, page.em);
+    const mean = drawLoss(page, panels.loss.content, lossSize, replay);
     if (player.playing && (opened.at === replay.at || performance.now() - opened.time < READABLE_MS)) return;
     opened = { at: replay.at, time: performance.now() };
     drawTape(tape, replay);
@@ -69,7 +82,7 @@ export function trainingScreen(page) {
       map.load(replay);
     }
     map.measure();
-    lossSize = sizeOf(loss);
+    lossSize = [panels.loss.content.clientWidth, panels.loss.content.clientHeight];
     panels.map.aside.textContent = replay.width > 2 ? "directions, projected on a plane" : "both numbers, exactly";
     const origin = data.built_in ? " The text is model-written." : "";
     page.credit(`Words of one colour have like neighbours in the text; the network is not told.${origin}`);

@@ -2,10 +2,10 @@
 
 import { button, segments } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
+import { count } from "../frame/numbers.js";
 import { analogiesScreen } from "./analogies.js";
 import { modelControls } from "./models.js";
 import { neighboursScreen } from "./neighbours.js";
-import { count } from "./parts.js";
 import { sensesScreen } from "./senses.js";
 import { trainingScreen } from "./training.js";
 
