@@ -93,7 +93,7 @@ def test_the_recorded_runs_and_a_saved_page(open_app, page, tmp_path):
     expect(view.locator(".lab-notice")).to_contain_text("leaking")
     expect(view.locator(".own-panel .caveat")).to_contain_text("Not comparable")
     press(view, "Masking rates")
-    expect(view.locator(".own-panel .legend")).to_contain_text("masked, 80%")
+    expect(view.locator(".own-panel .lab-legend")).to_contain_text("masked, 80%")
 
 
 @pytest.mark.slow

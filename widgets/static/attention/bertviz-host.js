@@ -5,10 +5,19 @@
 window.require = { config() {} };
 window.requirejs = (_, start) => {
   start(window.jQuery, window.d3);
+  if (document.querySelector(".headAttention")) centreHeadView();
   const filter = document.querySelector("#filter");
   const wanted = [...filter?.options ?? []].findIndex((option) => sentencesOf(option) === labStart.sentences);
   if (wanted > 0) window.jQuery(filter).prop("selectedIndex", wanted).change();
 };
+
+/** The head view is drawn narrow and at the left: this centres it, as large as the frame's height allows. */
+function centreHeadView() {
+  const { top, height } = document.querySelector("#vis svg").getBoundingClientRect();
+  const scale = Math.max(1, Math.min(2, (innerHeight - top - 16) / height));
+  document.head.appendChild(document.createElement("style")).textContent = `body { text-align: center; }
+    #vis svg { width: 340px; transform: scale(${scale}); transform-origin: top; }`;
+}
 
 /** "Sentence A -> Sentence B" is "AB". */
 const sentencesOf = (option) => option.text.match(/\b[AB]\b/g)?.join("") ?? "all";
@@ -44,7 +53,7 @@ function sendDrawing() {
   if (!drawing || (sent && drawing.getElementsByTagName("*").length > MOST_SHAPES_SENT_AGAIN)) return;
   sent = true;
   const copy = drawing.cloneNode(true);
-  const { width, height } = drawing.getBoundingClientRect();
+  const { clientWidth: width, clientHeight: height } = drawing;
   copy.setAttribute("width", width);
   copy.setAttribute("height", height);
   copy.style.fontFamily = getComputedStyle(drawing).fontFamily;

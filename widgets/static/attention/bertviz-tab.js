@@ -10,6 +10,17 @@ const HOW = {
   neuron: "BertViz's neuron view: point at a word on the left and press its ⊕ to see queries and keys.",
 };
 
+async function keepCopy(copy, frame, drawing) {
+  const image = new Image();
+  image.src = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(drawing)}`;
+  await image.decode();
+  const { clientWidth, clientHeight } = frame;
+  const scale = Math.min(1, clientHeight / image.height, clientWidth / image.width);
+  Object.assign(copy, { width: 2 * scale * image.width, height: 2 * scale * image.height });
+  copy.style.width = `${scale * image.width}px`;
+  copy.getContext("2d").drawImage(image, 0, 0, copy.width, copy.height);
+}
+
 export function bertvizTab(page, details) {
   let side, shown;
   let inside; // the choices that the frame shows
@@ -44,22 +55,11 @@ export function bertvizTab(page, details) {
 
   function hear({ source, data }) {
     if (source !== frame.contentWindow) return;
-    if (data.drawing) keepCopy(data.drawing);
+    if (data.drawing) keepCopy(copy, frame, data.drawing);
     if (data.choices) adopt(data.choices);
     if (data.key) frame.dispatchEvent(new KeyboardEvent("keydown", { key: data.key, bubbles: true }));
   }
   addEventListener("message", hear);
-
-  async function keepCopy(drawing) {
-    const image = new Image();
-    image.src = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(drawing)}`;
-    await image.decode();
-    const { clientWidth, clientHeight } = frame;
-    const scale = Math.min(1, clientHeight / image.height, clientWidth / image.width);
-    Object.assign(copy, { width: 2 * scale * image.width, height: 2 * scale * image.height });
-    copy.style.width = `${scale * image.width}px`;
-    copy.getContext("2d").drawImage(image, 0, 0, copy.width, copy.height);
-  }
 
   function draw(sides) {
     [side] = sides;

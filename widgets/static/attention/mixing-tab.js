@@ -25,7 +25,8 @@ function linksOf(way, query, keys, heads, weight, causal) {
     const key = typed.reduce((a, b) => (weight(head, b) > weight(head, a) ? b : a), typed[0] ?? query);
     return { query, key, head, weight: weight(head, key) };
   }).filter((link) => link.weight > 0);
-  return [...Map.groupBy(links, ({ key }) => key)].map(([key, sharing], index) => ({
+  const byKey = [...new Set(links.map(({ key }) => key))].map((key) => [key, links.filter((link) => link.key === key)]);
+  return byKey.map(([key, sharing], index) => ({
     query, key, weight: Math.max(...sharing.map((link) => link.weight)), colour: colour(index % 7),
     note: way === "window" ? (key === query ? "0" : signed(key.start - query.start, 0)) : `×${sharing.length}`,
   }));

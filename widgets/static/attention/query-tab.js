@@ -7,13 +7,35 @@ import { withToken } from "./carried.js";
 import { painter, typicalSize, vectorStrip } from "./paint.js";
 import { bar, drawTokens, headMenus, quoted } from "./parts.js";
 
-
 /** The typed token that looks hardest at another typed one. */
 function tellingQuery(side, weights) {
   const typed = range(side.tokens.length).filter((token) => !side.special[token]);
   const keys = typed.filter((token) => token > 0); // a first token is where GPT's heads rest
   const strength = typed.map((query) => Math.max(0, ...keys.map((key) => (key === query ? 0 : weights.at(query, key)))));
   return typed[strength.indexOf(Math.max(...strength))];
+}
+
+function advice(page, side, rows, { query, best, sought }) {
+  const later = rows.filter(({ masked }) => masked).length;
+  const mask = later
+    ? `The mask sets ${later} later ${later > 1 ? "scores" : "score"} to −∞, and so to weight 0.` : "";
+  const beside = sought && sought !== best ? `, and ${percent(sought.weight, { finest: 0 })} of that of ${quoted(sought.label)}` : "";
+  return `The query of ${quoted(side.tokens[query])} best matches the key of ${quoted(best.label)}, `
+    + `so it takes ${percent(best.weight)} of that value${beside}. ${mask || (side.causal || !page.live ? "" : "Now try the causal mask.")}`;
+}
+
+function headings(side, query, width, queryStrip) {
+  const heading = (step, title, note) => el("div", { class: "heading" },
+    el("b", {}, step && el("i", {}, step), title), note);
+  return el("div", { class: "line top" },
+    el("span", { class: "token" }, el("small", {}, "query"), el("b", {}, side.tokens[query])),
+    heading("", "q, and each key k", queryStrip),
+    heading(1, "q · k", el("small", {}, "the match, above the worst")),
+    heading(2, `÷ √${width}`, el("small", {}, "scale")),
+    heading(3, "mask", el("small", {}, side.causal ? "causal" : "none")),
+    heading(4, "softmax", el("small", {}, "weights that sum to 1")),
+    heading("", "value v", el("small", {}, "what each token offers")),
+    heading(5, "weight × v", el("small", {}, "what is taken")));
 }
 
 export function queryTab(page, details) {
@@ -46,29 +68,19 @@ export function queryTab(page, details) {
     const [keyScale, valueScale] = [keys, values].map((each) => typicalSize(each.values));
     // A softmax sees only differences, so the bars start at the lowest product, whatever its sign.
     const [lowest, highest] = [Math.min, Math.max].map((pick) => pick(...rows.map(({ product }) => product)));
-    const heading = (step, title, note) => el("div", { class: "heading" },
-      el("b", {}, step && el("i", {}, step), title), note);
     const line = ({ label, key, product, masked, weight, ...row }) => el("div",
       { class: `line${key === best.key ? " best" : ""}${key === sought?.key ? " sought" : ""}${masked ? " hidden" : ""}` },
       el("span", { class: "token", title: label }, label),
       vectorStrip(paint, keys.row(key), keyScale),
       el("span", { class: "measure" }, bar((product - lowest) / (highest - lowest || 1)), fixed(product, 1)),
-      el("span", { class: "figure" }, fixed(row.scaled, 2)),
-      el("span", { class: "figure" }, masked ? "−∞" : fixed(row.scaled, 2)),
+      el("span", { class: "figure" }, fixed(row.scaled)),
+      el("span", { class: "figure" }, masked ? "−∞" : fixed(row.scaled)),
       el("span", { class: "measure weight" }, bar(weight), percent(weight, { finest: 0 })),
       vectorStrip(paint, values.row(key), valueScale),
       vectorStrip(paint, values.row(key).map((value) => value * weight), valueScale));
     const scrolled = keyRows.scrollTop;
     replace(sheet,
-      el("div", { class: "line top" },
-        el("span", { class: "token" }, el("small", {}, "query"), el("b", {}, side.tokens[query])),
-        heading("", "q, and each key k", vectorStrip(paint, queries.row(query), typicalSize(queries.values))),
-        heading(1, "q · k", el("small", {}, "the match, above the worst")),
-        heading(2, `÷ √${width}`, el("small", {}, "scale")),
-        heading(3, "mask", el("small", {}, side.causal ? "causal" : "none")),
-        heading(4, "softmax", el("small", {}, "weights that sum to 1")),
-        heading("", "value v", el("small", {}, "what each token offers")),
-        heading(5, "weight × v", el("small", {}, "what is taken"))),
+      headings(side, query, width, vectorStrip(paint, queries.row(query), typicalSize(queries.values))),
       replace(keyRows, rows.map(line)),
       el("div", { class: "line sum" },
         el("small", {}, `Each strip is ${width} numbers: violet above 0, orange below.`),
@@ -79,12 +91,7 @@ export function queryTab(page, details) {
       keyRows.scrollTop = bestLine.offsetTop - keyRows.clientHeight / 2;
     }
 
-    const later = rows.filter(({ masked }) => masked).length;
-    const mask = later
-      ? `The mask sets ${later} later ${later > 1 ? "scores" : "score"} to −∞, and so to weight 0.` : "";
-    const beside = sought && sought !== best ? `, and ${percent(sought.weight, { finest: 0 })} of that of ${quoted(sought.label)}` : "";
-    page.notice(`The query of ${quoted(side.tokens[query])} best matches the key of ${quoted(best.label)}, `
-      + `so it takes ${percent(best.weight)} of that value${beside}. ${mask || (side.causal || !page.live ? "" : "Now try the causal mask.")}`);
+    page.notice(advice(page, side, rows, { query, best, sought }));
   }
 
   const table = () => [

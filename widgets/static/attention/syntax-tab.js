@@ -21,6 +21,38 @@ const MEANINGS = {
 const headName = ({ layer, head }) => `${layer + 1}-${head + 1}`;
 const rank = ({ published, count }) => (published ? 0 : count >= FEWEST ? 1 : 2);
 
+function line(page, finding, chosen) {
+  const { relation, accuracy, offset, published, reverse } = finding;
+  return button([
+    el("span", {}, el("b", {}, relation), " ", el("small", {}, MEANINGS[relation])),
+    el("small", {}, count(finding.count)),
+    el("b", { title: reverse && "Reversed: the governor attends to its dependent" },
+      headName(finding), reverse && " ←"),
+    el("span", { class: "pair" }, bar(accuracy), bar(finding.offset_accuracy, "baseline")),
+    el("b", {}, percent(accuracy)),
+    el("small", {}, `${percent(finding.offset_accuracy)} (${signed(offset, 0)})`),
+    el("small", {}, published && `${headName(published)}: ${percent(published.accuracy)}`),
+  ], () => page.set({ relation }),
+    { "aria-pressed": String(finding === chosen), "data-key": relation });
+}
+
+function advice(chosen) {
+  const { published } = chosen;
+  const paper = published
+    ? ` Clark et al. found ${headName(published) === headName(chosen) ? "the same head" : headName(published)}.` : "";
+  return `Head ${headName(chosen)} gets ${percent(chosen.accuracy)} of ${count(chosen.count)} `
+    + `${chosen.relation} links right; `
+    + `always answering the word at ${signed(chosen.offset, 0)} gets ${percent(chosen.offset_accuracy)}.${paper}`;
+}
+
+const table = (page) => [
+  ["relation", "words", "layer", "head", "reversed", "accuracy", "offset", "offset_accuracy", "chosen_on", "reported_on"],
+  ...(page.data.syntax?.findings ?? []).map((each) => [
+    each.relation, each.count, each.layer + 1, each.head + 1, each.reverse ? "yes" : "no", each.accuracy,
+    each.offset, each.offset_accuracy, page.data.syntax.chosen_on, page.data.syntax.reported_on,
+  ]),
+];
+
 export function syntaxTab(page) {
   let side, chosen;
   const [list, map] = [panel("relations-panel", "The best head for each relation"), panel("grid-panel")];
@@ -47,21 +79,6 @@ export function syntaxTab(page) {
     el("div", { class: "lab-row chooser" }, picker, needsModel(page, start, "treebank"), protocol),
     el("div", { class: "syntax-tab" }, list.root, map.root));
 
-  function line(finding) {
-    const { relation, accuracy, offset, published, reverse } = finding;
-    return button([
-      el("span", {}, el("b", {}, relation), " ", el("small", {}, MEANINGS[relation])),
-      el("small", {}, count(finding.count)),
-      el("b", { title: reverse && "Reversed: the governor attends to its dependent" },
-        headName(finding), reverse && " ←"),
-      el("span", { class: "pair" }, bar(accuracy), bar(finding.offset_accuracy, "baseline")),
-      el("b", {}, percent(accuracy)),
-      el("small", {}, `${percent(finding.offset_accuracy)} (${signed(offset, 0)})`),
-      el("small", {}, published && `${headName(published)}: ${percent(published.accuracy)}`),
-    ], () => page.set({ relation }),
-      { "aria-pressed": String(finding === chosen), "data-key": relation });
-  }
-
   function draw(sides) {
     [side] = sides;
     const { syntax } = page.data;
@@ -82,7 +99,7 @@ export function syntaxTab(page) {
     const quotes = findings.some(({ published }) => published);
     const headings = ["relation", "words", "head", "", "right", "fixed offset", quotes ? "published" : ""];
     list.aside.textContent = "← the governor attends to the dependent";
-    refill(lines, el("div", { class: "headings" }, headings.map((text) => el("small", {}, text))), findings.map(line));
+    refill(lines, el("div", { class: "headings" }, headings.map((text) => el("small", {}, text))), findings.map((finding) => line(page, finding, chosen)));
 
     map.title.textContent = `Every head on ${chosen.relation}`;
     map.aside.textContent = "% right · click to see it";
@@ -92,12 +109,7 @@ export function syntaxTab(page) {
       node.setAttribute("aria-pressed", layer === chosen.layer && column === chosen.head);
       badge.textContent = accuracy >= 0.6 * chosen.accuracy && accuracy > 0 ? Math.round(100 * accuracy) : "";
     }
-    const { published } = chosen;
-    const paper = published
-      ? ` Clark et al. found ${headName(published) === headName(chosen) ? "the same head" : headName(published)}.` : "";
-    page.notice(`Head ${headName(chosen)} gets ${percent(chosen.accuracy)} of ${count(chosen.count)} `
-      + `${chosen.relation} links right; `
-      + `always answering the word at ${signed(chosen.offset, 0)} gets ${percent(chosen.offset_accuracy)}.${paper}`);
+    page.notice(advice(chosen));
     page.credit([
       syntax.recorded && "This table: recorded by “python -m widgets.attention.treebank”",
       syntax.chosen_on.includes("ud-ewt") && "ud-ewt: Silveira et al. 2014",
@@ -105,12 +117,5 @@ export function syntaxTab(page) {
     ].filter(Boolean).join(" · "));
   }
 
-  const table = () => [
-    ["relation", "words", "layer", "head", "reversed", "accuracy", "offset", "offset_accuracy", "chosen_on", "reported_on"],
-    ...(page.data.syntax?.findings ?? []).map((each) => [
-      each.relation, each.count, each.layer + 1, each.head + 1, each.reverse ? "yes" : "no", each.accuracy,
-      each.offset, each.offset_accuracy, page.data.syntax.chosen_on, page.data.syntax.reported_on,
-    ]),
-  ];
-  return { root, draw, table, options: [] };
+  return { root, draw, table: () => table(page), options: [] };
 }

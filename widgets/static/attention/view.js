@@ -39,6 +39,12 @@ function unknownNote(side) {
   return `${side.model.label} reads ${listed}${more} as its unknown token.`;
 }
 
+function caveats({ data: { models: [model] }, settings }, tab, sides) {
+  const altered = settings.mask !== "own" && tab.options.includes("mask") && model.offers.includes("internals");
+  return [altered && `${model.label} was not trained with the causal mask ${settings.mask}.`, ...new Set(sides.map(unknownNote))]
+    .filter(Boolean).join(" ");
+}
+
 export function create(page) {
   let sides, loaded, current, ready, drawnLook;
   const details = new Details(page, draw);
@@ -74,11 +80,7 @@ export function create(page) {
     for (const [name, node] of Object.entries(switches)) {
       node.hidden = Boolean(missing) || !current.options.includes(name) || (name === "sentences" && !sides[0].isPair);
     }
-    const altered = page.settings.mask !== "own" && current.options.includes("mask") && model.offers.includes("internals");
-    page.credit([
-      altered && `${model.label} was not trained with the causal mask ${page.settings.mask}.`,
-      ...new Set(sides.slice(0, current === built.compare ? 2 : 1).map(unknownNote)),
-    ].filter(Boolean).join(" "));
+    page.credit(caveats(page, current, sides.slice(0, current === built.compare ? 2 : 1)));
     current.root.hidden = Boolean(missing);
     const waiting = missing ? { problem: `${model.label} ${LACKING[missing]}` } : current.draw(sides);
     ready = !waiting;

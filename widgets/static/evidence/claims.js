@@ -13,6 +13,28 @@ const UNMEASURED = { verdict: "not measured", comparisons: [], rows: [] };
 const recordedVerdict = (claim) => (claim.findings.recorded ?? UNMEASURED).verdict;
 const runName = (which, run) => (which === "recorded" ? "Recorded" : run?.demonstration ? "Your demonstration" : `Yours, ${which}`);
 
+function drawPaper(page, paper, { quoted, says }, columns) {
+  replace(paper.title, quoted ? [`Quoted: ${quoted.source}`, el("small", {}, ` · ${quoted.measure}`)] : "Quoted");
+  replace(paper.aside, quoted?.rows.map(([name], index) => key(name, index)));
+  // Our last column is the mean. Leaving it empty here puts each quoted task over its own.
+  const slots = quoted?.columns.length === columns.length - 1 ? columns.length : undefined;
+  if (quoted) drawBars(page, paper.content, quotedGroups(quoted), quoted.measure, { quoted: true, slots });
+  else replace(paper.content, el("p", { class: "says" }, says));
+}
+
+function drawOurs(page, ours, shown, { which, run, rows }, columns) {
+  const arms = shown.arms.map((arm, index) => rows.some((row) => row.arm === arm) && key(arm, index));
+  const metrics = distinct(rows.map(({ metric }) => (metric === "error" ? "error in %; lower is better" : metric)));
+  replace(ours.title, run ? `${which === "recorded" ? "Ours" : "Yours"}: ${run.demonstration ? "a demonstration" : `${run.scale} scale`}` : "Ours",
+    el("small", {}, metrics.length ? ` · ${metrics.length > 2 ? "each task's own score" : metrics.join(", ")}` : ""));
+  replace(ours.aside, arms, Object.keys(shown.published).length > 0 && rows.length > 0 && key("Published", 1), rows.some(({ trivial }) => trivial) && trivialKey());
+  if (!rows.length) {
+    const command = `transfer-lab experiment ${shown.experiment} --scale laptop`;
+    replace(ours.content, el("div", { class: "lab-explanation lab-fill" }, run ? "This run has no rows for this claim." : "No run is recorded. To make one:", el("code", {}, command)));
+  } else if (shown.across) drawCurves(page, ours.content, shown, rows, columns.length);
+  else drawBars(page, ours.content, ownGroups(shown, rows), "Our scores", { slots: columns.length });
+}
+
 export function claimsScreen(page) {
   const list = el("nav", { class: "lab-fill list", "aria-label": "Claims" });
   const [statement, verdict, how] = [el("h2"), el("span"), el("div", { class: "lab-notes" })];
@@ -39,29 +61,6 @@ export function claimsScreen(page) {
     list.scrollTop = Math.min(offsetTop - offsetHeight, Math.max(scrolled, offsetTop + 2 * offsetHeight - list.clientHeight));
   }
 
-  function drawPaper({ quoted, says }, columns) {
-    replace(paper.title, quoted ? [`Quoted: ${quoted.source}`, el("small", {}, ` · ${quoted.measure}`)] : "Quoted");
-    replace(paper.aside, quoted?.rows.map(([name], index) => key(name, index)));
-    // Our last column is the mean. Leaving it empty here puts each quoted task over its own.
-    const slots = quoted?.columns.length === columns.length - 1 ? columns.length : undefined;
-    if (quoted) drawBars(page, paper.content, quotedGroups(quoted), quoted.measure, { quoted: true, slots });
-    else replace(paper.content, el("p", { class: "says" }, says));
-  }
-
-  function drawOurs(shown, run, columns) {
-    const { rows } = finding();
-    const arms = shown.arms.map((arm, index) => rows.some((row) => row.arm === arm) && key(arm, index));
-    const metrics = distinct(rows.map(({ metric }) => (metric === "error" ? "error in %; lower is better" : metric)));
-    replace(ours.title, run ? `${which() === "recorded" ? "Ours" : "Yours"}: ${run.demonstration ? "a demonstration" : `${run.scale} scale`}` : "Ours",
-      el("small", {}, metrics.length ? ` · ${metrics.length > 2 ? "each task's own score" : metrics.join(", ")}` : ""));
-    replace(ours.aside, arms, Object.keys(shown.published).length > 0 && rows.length > 0 && key("Published", 1), rows.some(({ trivial }) => trivial) && trivialKey());
-    if (!rows.length) {
-      const command = `transfer-lab experiment ${shown.experiment} --scale laptop`;
-      replace(ours.content, el("div", { class: "lab-explanation lab-fill" }, run ? "This run has no rows for this claim." : "No run is recorded. To make one:", el("code", {}, command)));
-    } else if (shown.across) drawCurves(page, ours.content, shown, rows, columns.length);
-    else drawBars(page, ours.content, ownGroups(shown, rows), "Our scores", { slots: columns.length });
-  }
-
   function draw() {
     const [shown, run, found] = [claim(), experiment().runs[which()], finding()];
     const columns = distinct([...found.rows, ...found.comparisons].map(({ task }) => task));
@@ -72,8 +71,8 @@ export function claimsScreen(page) {
     card.classList.toggle("worded", !shown.quoted);
     differences.title.textContent = shown.difference;
     differences.aside.textContent = shown.within === null ? "In points, with 95% intervals over seeds and test rows" : `The band allows ${shown.within} either way`;
-    drawPaper(shown, columns);
-    drawOurs(shown, run, columns);
+    drawPaper(page, paper, shown, columns);
+    drawOurs(page, ours, shown, { which: which(), run, rows: found.rows }, columns);
     if (found.comparisons.length) drawIntervals(page, differences.content, found.comparisons, columns, shown.within);
     else replace(differences.content);
     methodButton.disabled = !run;

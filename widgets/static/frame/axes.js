@@ -59,7 +59,7 @@ function scale({ low, high, log }, from, to) {
 export function layOut(page, [width, height], across, up, margins) {
   const em = Number(page.em);
   const upTicks = ticksOf(up, Math.min(6, height / (2.6 * em)));
-  const acrossTicks = ticksOf(across, width / ((across.high < 100 ? 2.6 : 4.5) * em));
+  const acrossTicks = ticksOf(across, Math.min(8, width / ((across.high < 20 ? 1.7 : 4) * em)));
   const widest = (/** @type {Tick[]} */ ticks) => Math.max(0, ...ticks.map(({ text }) => textWidth(text, TYPE_SIZE * em)));
   const left = margins.left ? margins.left * em : widest(upTicks) + (up.title ? 1.8 : 0.6) * em;
   const [right, top] = [width - (margins.right ?? 0.8) * em, (margins.top ?? 0.6) * em];
@@ -97,7 +97,7 @@ export function drawAxes({ em, height, left, right, top, bottom, across, up, acr
       const under = { x: x(value), y: bottom + 1.05 * em };
       return across.names ? text(shortened(name, x(1) - x(0) - 2, size), "middle", { ...under, class: "lab-name" }) : text(name, "middle", under);
     }),
-    across.title && text(across.title, "middle", { x: (left + right) / 2, y: height - 0.15 * em }),
-    up.title && text(up.title, "middle", { transform: `translate(${0.8 * em} ${(top + bottom) / 2}) rotate(-90)` }),
+    across.title && text(across.title, "middle", { x: (left + right) / 2, y: height - 0.15 * em, "font-size": 0.9 * em }),
+    up.title && text(up.title, "middle", { transform: `translate(${0.8 * em} ${(top + bottom) / 2}) rotate(-90)`, "font-size": 0.9 * em }),
   ];
 }

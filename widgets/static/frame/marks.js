@@ -146,7 +146,7 @@ export function bars(groups) {
           { width: 1.8, dash: DASHED }, { class: "lab-level", ...pointable(axes, floor) })),
         // After the floor, so that it cannot strike a figure out.
         size > 0.55 * em && own.map(({ value, figure, samples = [] }, index) => svg("text",
-          { class: "lab-figure lab-halo", x: middle(index), y: y(Math.max(0, value, ...samples)) - 0.3 * em, "font-size": size, "text-anchor": "middle" }, figure)),
+          { class: floor ? "lab-figure lab-halo" : "lab-figure", x: middle(index), y: y(Math.max(0, value, ...samples)) - 0.3 * em, "font-size": size, "text-anchor": "middle" }, figure)),
       ];
     });
   });

@@ -30,6 +30,16 @@ function drawShares(page, { content, aside }, { running, shares: targets, chosen
   });
 }
 
+function table(data) {
+  const guessed = new Map(data.guesses.map((guess) => [guess.position, guess]));
+  const header = ["position", "token", "fate", "model reads", "best guess", "its probability", "loss"];
+  return [header, ...data.labels.map((label, position) => {
+    const guess = guessed.get(position);
+    const scored = guess ? [...guess.top[0], guess.loss] : ["", "", ""];
+    return [position, label, data.fates[position], data.inputs[position], ...scored];
+  })];
+}
+
 export function drawScreen(page) {
   const text = scrollPanel("text-panel", "What the model reads");
   const guesses = scrollPanel("guess-panel", "Its guess at each chosen position");
@@ -90,16 +100,6 @@ export function drawScreen(page) {
       ? `The text is its own answer key: the loss is taken at ${count(chosen)} of its ${count(data.labels.length)} `
         + `tokens, whatever their fate.${data.guesses.length ? ` The model gets ${right} right.` : ""}`
       : "Nothing fits this budget, so there is nothing to learn from: raise the rate, or type more words.");
-  }
-
-  function table(data) {
-    const guessed = new Map(data.guesses.map((guess) => [guess.position, guess]));
-    const header = ["position", "token", "fate", "model reads", "best guess", "its probability", "loss"];
-    return [header, ...data.labels.map((label, position) => {
-      const guess = guessed.get(position);
-      const scored = guess ? [...guess.top[0], guess.loss] : ["", "", ""];
-      return [position, label, data.fates[position], data.inputs[position], ...scored];
-    })];
   }
 
   const strategy = choice(page, "strategy", "Strategy", Object.entries(STRATEGIES));

@@ -31,6 +31,25 @@ function drawCurve(page, host, { methods, corpusWords }, done) {
   });
 }
 
+const piecesAt = (history, done) => history.findLast(([from]) => from <= done)[1];
+
+function drawSide(wanted, { cut, merges: list }, { method, merges, histories, alphabet }) {
+  const done = Math.min(wanted, merges.length);
+  const newest = merges[done - 1]?.[2];
+  const chip = (piece) => el("span", { class: piece === newest ? "chip new" : "chip" }, piece);
+  replace(cut.inside, histories.map((history) => el("span", { class: "word" }, piecesAt(history, done).map(chip))));
+  const size = alphabet + new Set(merges.slice(0, done).map(([, , piece]) => piece)).size;
+  list.aside.textContent = `vocabulary: ${count(size)}`;
+  const row = ([left, right, piece, seen, gain], back) => el("tr", {},
+    el("td", {}, el("small", {}, done - back)), el("td", {}, `${left} + ${right}`), el("td", {}, chip(piece)),
+    el("td", {}, count(method === "bpe" ? seen : Math.round(gain))));
+  const heads = ["", "pair", "new piece", method === "bpe" ? "times seen" : "gain, nats"];
+  const recent = merges.slice(Math.max(0, done - RECENT), done).reverse();
+  replace(list.inside, done
+    ? el("table", {}, el("tr", {}, heads.map((head) => el("th", {}, head))), recent.map(row))
+    : explanation(`None yet: the vocabulary is the corpus's ${count(alphabet)} single characters.`));
+}
+
 export function vocabularyScreen(page) {
   const sides = Object.values(METHODS).map(({ name, rule, look }) => {
     const side = { cut: scrollPanel(`cut ${look}`, name), merges: scrollPanel(`merges ${look}`, "Latest merges") };
@@ -69,27 +88,8 @@ export function vocabularyScreen(page) {
     playing.textContent = "▶ Play";
   }
 
-  const piecesAt = (history, done) => history.findLast(([from]) => from <= done)[1];
-
-  function drawSide({ cut, merges: list }, { method, merges, histories, alphabet }) {
-    const done = Math.min(now(), merges.length);
-    const newest = merges[done - 1]?.[2];
-    const chip = (piece) => el("span", { class: piece === newest ? "chip new" : "chip" }, piece);
-    replace(cut.inside, histories.map((history) => el("span", { class: "word" }, piecesAt(history, done).map(chip))));
-    const size = alphabet + new Set(merges.slice(0, done).map(([, , piece]) => piece)).size;
-    list.aside.textContent = `vocabulary: ${count(size)}`;
-    const row = ([left, right, piece, seen, gain], back) => el("tr", {},
-      el("td", {}, el("small", {}, done - back)), el("td", {}, `${left} + ${right}`), el("td", {}, chip(piece)),
-      el("td", {}, count(method === "bpe" ? seen : Math.round(gain))));
-    const heads = ["", "pair", "new piece", method === "bpe" ? "times seen" : "gain, nats"];
-    const recent = merges.slice(Math.max(0, done - RECENT), done).reverse();
-    replace(list.inside, done
-      ? el("table", {}, el("tr", {}, heads.map((head) => el("th", {}, head))), recent.map(row))
-      : explanation(`None yet: the vocabulary is the corpus's ${count(alphabet)} single characters.`));
-  }
-
   function draw(data) {
-    data.methods.forEach((method, index) => drawSide(sides[index], method));
+    data.methods.forEach((method, index) => drawSide(now(), sides[index], method));
     drawCurve(page, curve.content, data, now());
     const tokens = (done) => data.methods
       .map(({ histories }) => histories.reduce((sum, history) => sum + piecesAt(history, done).length, 0));

@@ -2,7 +2,7 @@
 
 import { chart } from "../frame/chart.js";
 import { el, replace } from "../frame/dom.js";
-import { DOTTED, level, line } from "../frame/marks.js";
+import { DOTTED, level, line, note } from "../frame/marks.js";
 import { fixed, percent } from "../frame/numbers.js";
 
 export class Curves {
@@ -35,7 +35,10 @@ export class Curves {
       across: { low: -0.4, high: side.layers - 0.6, whole: true },
       up: { low: Math.min(0, ...(side.selfSimilarity ?? [])) - 0.02, high: 1.05, ticks: [0, 0.5, 1] },
       marks: [
-        side.separation && level(side.majority, { colour: "accent", dash: DOTTED, label: `majority: ${percent(side.majority)}`, below: true }),
+        side.separation && [
+          level(side.majority, { colour: "accent", dash: DOTTED }),
+          note([0.07 * side.layers - 0.4, side.majority], `majority: ${percent(side.majority)}`, { colour: "accent", anchor: "start", drop: 0.95 }),
+        ],
         curve(side.separation, percent, { colour: "accent" }),
         curve(side.selfSimilarity, fixed, { colour: "muted", diamond: true }),
       ],

@@ -11,6 +11,86 @@ import { table } from "./table.js";
 
 const COLOURED_SENSES = 7;
 
+function senseOf(page, point) {
+  const { name, gloss } = page.data.senses[point.sense] ?? {};
+  return isTyped(point) ? "typed by you" : [name, gloss].filter(Boolean).join(": ");
+}
+
+function follow(page, sentence, position, word) {
+  const text = textOf(sentence);
+  const known = page.data.points.find((point) => point.at[0] === position && textOf(point) === text);
+  if (known) page.set({ selected: known.id });
+  else if (page.live) page.set({ word: word.toLowerCase(), ...withTyped(page, text, position) });
+  else page.complain("Following another word needs the model: open the app to do that.");
+}
+
+function advice(page, stray) {
+  const { word, models, points, notices } = page.data;
+  if (stray) return [`“${word}” is not in this sentence: click the word that you want to follow.`, { urgent: true }];
+  if (!points.length) return [""];
+  if (notices.length) return [notices.join(" "), { urgent: true }];
+  if (points.length === 1) return [`This is the only use of “${word}”. Move through the layers to see its nearest other words change.`];
+  if (page.data.lineup) return [`word2vec gives “${word}” one dot and one list of neighbours, whatever the sentence. The later models read the context. Click any dot.`];
+  if (models.some(({ layers }) => layers === 1)) return [`A static table has one vector for “${word}”, so every sentence lands on one dot and gets the same neighbours.`];
+  if (models.length > 1) return ["Both models read the same sentences. Click a dot, and compare the neighbours that each gives it."];
+  return [`Each dot is “${word}” in one sentence. Press Play: the dots start together, and context pulls them apart. Click any dot or word.`];
+}
+
+/** The selected point, or else the selected typed sentence if the word is not in it. `kept` is the one on the screen. */
+function select(page, kept) {
+  const { points, typed } = page.data;
+  const { selected } = page.settings;
+  const sentence = selected.split(":")[0];
+  let index = points.findIndex(({ id }) => id === selected);
+  if (index < 0) index = points.findIndex(({ id }) => id.startsWith(`${sentence}:`));
+  if (index >= 0) return { index };
+  const parts = selected.startsWith("t") && typed[selected.slice(1).split(":")[0]];
+  if (parts) return { index: null, stray: { parts } };
+  if (page.working && kept !== undefined) return { index: kept }; // until the new picture comes
+  return { index: points.length ? 0 : null };
+}
+
+function drawLegend(page, legend, onSense) {
+  const { senses, points } = page.data;
+  const entry = (name, fill, title, index = null) => {
+    const show = (only) => () => onSense(only);
+    const events = { onpointerenter: show(index), onfocus: show(index), onpointerleave: show(null), onblur: show(null) };
+    const first = points.find((point) => point.sense === index);
+    return el("button", { type: "button", title, ...events, onclick: () => first && page.set({ selected: first.id }) },
+      el("i", { style: `background: ${fill}` }), name);
+  };
+  const others = senses.length - COLOURED_SENSES;
+  replace(legend,
+    senses.slice(0, COLOURED_SENSES).map(({ name, gloss }, index) => entry(name, colour(index), gloss, index)),
+    others > 0 && entry(`${others} more`, colour(-1)),
+    points.some(isTyped) && entry("yours", "var(--lab-ink)"));
+}
+
+function scrubRow(page, layers) {
+  return el("div", { class: "lab-row scrub" },
+    layers.button, layers.slider,
+    segments(page, "projection", "Projection", [["pca", "PCA"], ["umap", "UMAP"]]),
+    toggle(page, "centre", "Centre", "Subtract the layer's mean vector before taking cosines"),
+    toggle(page, "trails", "Trails", "Show where the points have just been"));
+}
+
+/** A measured picture may replace the recorded one under a resting pointer, which holds while these stay. */
+const usesOf = ({ word, points }) => JSON.stringify([word, points.map(textOf)]);
+
+function arrange({ data: { lineup, models }, settings }, both) {
+  both.dataset.count = lineup ? "many" : models.length;
+  both.style.setProperty("--columns", models.length);
+  both.dataset.detail = settings.detail;
+}
+
+function explainPicture(page, invitation, stray) {
+  const { credit, points, word } = page.data;
+  page.notice(...advice(page, stray));
+  page.credit(points.length ? credit : "");
+  invitation.textContent = `No sentence here has “${word}” yet: type some above, or paste them under Sentences.`;
+  invitation.hidden = points.length > 0;
+}
+
 export function create(page) {
   let hovered = null; // a point: it is previewed until the pointer leaves
   let sense = null;
@@ -20,31 +100,21 @@ export function create(page) {
   const legend = el("div", { class: "legend" });
   const invitation = el("p", { class: "lab-panel lab-explanation invitation", hidden: true });
   const layers = new Layers(page, paint);
-  const handlers = (index) => ({
-    onHover,
-    onPick(point) {
-      hovered = null;
-      page.set({ selected: page.data.points[point].id });
-    },
-    onLayer: (layer) => layers.choose(layer, page.data.models[index]),
-  });
+  const handlers = (index) => ({ onHover, onPick, onLayer: (layer) => layers.choose(layer, page.data.models[index]) });
   const pair = [0, 1].map((index) => new Side(page, handlers(index)));
   const columns = [0, 1, 2, 3, 4].map((index) => new Column(page, handlers(index)));
   const both = el("div", { class: "sides" }, [...pair, ...columns].map(({ root }) => root));
   const sides = () => (page.data.lineup ? columns : pair).slice(0, page.data.models.length);
+  const selection = () => select(page, loaded === page.data ? pinned : undefined);
 
   page.controls.append(...inputs(page));
-  page.body.append(strip, invitation, both, el("div", { class: "lab-row scrub" },
-    layers.button, layers.slider,
-    segments(page, "projection", "Projection", [["pca", "PCA"], ["umap", "UMAP"]]),
-    toggle(page, "centre", "Centre", "Subtract the layer's mean vector before taking cosines"),
-    toggle(page, "trails", "Trails", "Show where the points have just been")));
+  page.body.append(strip, invitation, both, scrubRow(page, layers));
   // Work may end with no new picture, and the selection that waited for one must then be shown.
   page.watch(() => loaded && loaded === page.data && selection().index !== pinned && draw());
 
   function onHover(index, event) {
     const point = page.data.points[index];
-    if (point) page.tip(event, el("small", {}, senseOf(point) || "Click to keep this one"));
+    if (point) page.tip(event, el("small", {}, senseOf(page, point) || "Click to keep this one"));
     else page.tip();
     if (index === hovered) return;
     hovered = index;
@@ -52,65 +122,15 @@ export function create(page) {
     paint();
   }
 
+  function onPick(point) {
+    hovered = null;
+    page.set({ selected: page.data.points[point].id });
+  }
+
   function showSentence() {
     const sentence = page.data.points[hovered] ?? (selection().stray || page.data.points[pinned]);
-    if (sentence) drawStrip(strip, sentence, (position, word) => follow(sentence, position, word));
+    if (sentence) drawStrip(strip, sentence, (position, word) => follow(page, sentence, position, word));
     else replace(strip);
-  }
-
-  function senseOf(point) {
-    const { name, gloss } = page.data.senses[point.sense] ?? {};
-    return isTyped(point) ? "typed by you" : [name, gloss].filter(Boolean).join(": ");
-  }
-
-  /** The selected point, or else the selected typed sentence if the word is not in it. */
-  function selection() {
-    const { points, typed } = page.data;
-    const { selected } = page.settings;
-    const sentence = selected.split(":")[0];
-    let index = points.findIndex(({ id }) => id === selected);
-    if (index < 0) index = points.findIndex(({ id }) => id.startsWith(`${sentence}:`));
-    if (index >= 0) return { index };
-    const parts = selected.startsWith("t") && typed[selected.slice(1).split(":")[0]];
-    if (parts) return { index: null, stray: { parts } };
-    if (page.working && loaded === page.data) return { index: pinned }; // until the new picture comes
-    return { index: points.length ? 0 : null };
-  }
-
-  function follow(sentence, position, word) {
-    const text = textOf(sentence);
-    const known = page.data.points.find((point) => point.at[0] === position && textOf(point) === text);
-    if (known) page.set({ selected: known.id });
-    else if (page.live) page.set({ word: word.toLowerCase(), ...withTyped(page, text, position) });
-    else page.complain("Following another word needs the model: open the app to do that.");
-  }
-
-  function drawLegend() {
-    const { senses, points } = page.data;
-    const entry = (name, fill, title, index = null) => {
-      const show = (only) => () => { sense = only; paint(); };
-      const events = { onpointerenter: show(index), onfocus: show(index), onpointerleave: show(null), onblur: show(null) };
-      const first = points.find((point) => point.sense === index);
-      return el("button", { type: "button", title, ...events, onclick: () => first && page.set({ selected: first.id }) },
-        el("i", { style: `background: ${fill}` }), name);
-    };
-    const others = senses.length - COLOURED_SENSES;
-    replace(legend,
-      senses.slice(0, COLOURED_SENSES).map(({ name, gloss }, index) => entry(name, colour(index), gloss, index)),
-      others > 0 && entry(`${others} more`, colour(-1)),
-      points.some(isTyped) && entry("yours", "var(--lab-ink)"));
-  }
-
-  function advice(stray) {
-    const { word, models, points, notices } = page.data;
-    if (stray) return [`“${word}” is not in this sentence: click the word that you want to follow.`, { urgent: true }];
-    if (!points.length) return [""];
-    if (notices.length) return [notices.join(" "), { urgent: true }];
-    if (points.length === 1) return [`This is the only use of “${word}”. Move through the layers to see its nearest other words change.`];
-    if (page.data.lineup) return [`word2vec gives “${word}” one dot and one list of neighbours, whatever the sentence. The later models read the context. Click any dot.`];
-    if (models.some(({ layers }) => layers === 1)) return [`A static table has one vector for “${word}”, so every sentence lands on one dot and gets the same neighbours.`];
-    if (models.length > 1) return ["Both models read the same sentences. Click a dot, and compare the neighbours that each gives it."];
-    return [`Each dot is “${word}” in one sentence. Press Play: the dots start together, and context pulls them apart. Click any dot or word.`];
   }
 
   function paint() {
@@ -120,25 +140,19 @@ export function create(page) {
   }
 
   function draw() {
-    const { models, credit, points, word } = page.data;
+    const { models, points } = page.data;
     const { index, stray } = selection();
     if (loaded !== page.data) {
-      // A measured picture replaces the recorded one, or gains its words, under a resting pointer.
-      const uses = ({ word, points }) => JSON.stringify([word, points.map(textOf)]);
-      if (!loaded || uses(loaded) !== uses(page.data)) [hovered, sense] = [null, null];
+      if (!loaded || usesOf(loaded) !== usesOf(page.data)) [hovered, sense] = [null, null];
       loaded = page.data;
-      drawLegend();
+      drawLegend(page, legend, (only) => { sense = only; paint(); });
     }
     pinned = index;
     showSentence();
-    page.notice(...advice(stray));
-    page.credit(points.length ? credit : "");
-    invitation.textContent = `No sentence here has “${word}” yet: type some above, or paste them under Sentences.`;
-    [invitation.hidden, both.hidden] = [points.length > 0, !points.length];
+    explainPicture(page, invitation, stray);
+    both.hidden = !points.length;
     if (!points.length) return layers.follow();
-    both.dataset.count = page.data.lineup ? "many" : models.length;
-    both.style.setProperty("--columns", models.length);
-    both.dataset.detail = page.settings.detail;
+    arrange(page, both);
     for (const side of [...pair, ...columns]) side.root.hidden = !sides().includes(side);
     const legendHost = models.length > 1 ? both : pair[0].panels.map.root;
     if (legend.parentNode !== legendHost) legendHost.append(legend);

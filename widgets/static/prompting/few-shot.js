@@ -16,6 +16,75 @@ function easiestFirst({ items, sides }) {
   return [...items.keys()].sort((a, b) => rights[b] - rights[a]);
 }
 
+function table(found) {
+  const rows = found.sides.flatMap(({ label, trials }) => trials.flatMap((trial) => (
+    Object.entries(trial.answers).flatMap(([rule, given]) => given.map(([text, right], item) => [
+      label, trial.shots, trial.draw + 1, found.method === "choose" ? rule : found.method, trial.accuracy[rule],
+      found.items[item].text, found.items[item].answer, text, Number(right),
+    ])))));
+  return [["model", "k", "draw", "scoring", "accuracy", "item", "answer", "model's answer", "right"], ...rows];
+}
+
+function sizeControls(page) {
+  const rules = [["token", "per token"], ["sum", "summed"], ["character", "per character"], ["calibrated", "calibrated"]];
+  const rule = choice(page, "rule", "Compare choices", rules);
+  rule.title = "By their log-probability: per token (GPT-3), summed, per character, or less that after a bare “Answer:”";
+  page.watch(() => { rule.hidden = page.data?.["few-shot"].method !== "choose"; });
+  return el("div", { class: "lab-row sizes" },
+    slider(page, "items", "Items", { min: 1, max: () => Math.max(200, page.settings.items) }),
+    slider(page, "draws", "Draws", { min: 1, max: 10 }),
+    choice(page, "most_shots", "Largest k", [1, 2, 4, 8, 16, 32, 64, 128].map((k) => [k, String(k)])), rule);
+}
+
+/** Their text is the prompt, character for character. */
+function promptParts(data, { k, draw, item }) {
+  const parts = [
+    data.description && el("span", { class: "description" }, data.description),
+    ...data.draws[draw].slice(0, k).map(([question, answer]) => (
+      el("span", { class: "example" }, question, el("b", {}, answer)))),
+    el("span", { class: "question" }, data.items[item].question.replace(/ +$/, "")),
+  ].filter(Boolean);
+  return parts.map((part, index) => [index > 0 && el("span", { class: "blank" }, data.separator), part]);
+}
+
+/** Gives the rows, in the items' own order. */
+function drawAnswerTable(page, list, data, order, { k, draw, current, rule }) {
+  const trials = data.sides.map((side) => side.trials.find((trial) => trial.shots === k && trial.draw === draw));
+  const answer = (trial, item) => {
+    const [text, right] = trial?.answers[rule][item] ?? [];
+    return trial
+      ? el("span", { class: right ? "right" : "wrong", title: text },
+        `${right ? "✓" : "✗"} ${text.replaceAll("\n", "↵")}`)
+      : el("span", { class: "wrong" }, "–");
+  };
+  const head = (side, index) => {
+    const trial = trials[index];
+    const right = trial?.answers[rule].filter(([, isRight]) => isRight).length;
+    return el("span", { style: `color: color-mix(in srgb, var(--lab-c${index}) 60%, var(--lab-ink))`, title: side.label }, side.label, el("br"),
+      el("small", {}, trial ? `${right} of ${data.items.length}` : k > side.fit ? "cannot run" : "not measured",
+        trial?.perplexity && ` · perplexity ${count(significant(trial.perplexity, 3))}`));
+  };
+  const isShort = data.items.every(({ text }) => text.length <= 24);
+  const rows = data.items.map(({ text, answer: wanted, choices }, item) => el("div",
+    { class: item === current ? "item current" : "item", onclick: () => page.set({ item }) },
+    el("span", { class: "asked", title: [text, ...choices].join("\n") }, text, " →\u00a0", el("b", {}, wanted)),
+    trials.map((trial) => answer(trial, item))));
+  list.classList.toggle("stacked", !isShort);
+  list.style.setProperty("--sides", data.sides.length);
+  replace(list, el("div", { class: "item head" }, el("span", { class: "asked" }), data.sides.map(head)),
+    order.map((item) => rows[item]));
+  return rows;
+}
+
+function chosen(page, data, order) {
+  const { shots: wanted, draw, item, rule } = page.settings;
+  const k = data.shots.findLast((each) => each <= wanted);
+  return {
+    k, draw: k ? Math.min(draw, data.draws.length - 1) : 0, item: data.items[item] ? item : order[0],
+    rule: data.method === "choose" ? rule : "token",
+  };
+}
+
 export function fewShotScreen(page) {
   let data, order, revealed;
   const [sent, curve, answers] = [panel("sent"), panel("curve"), panel("answers", "Held-out items")];
@@ -32,27 +101,11 @@ export function fewShotScreen(page) {
   curve.content.append(plot, waiting);
   answers.content.append(list);
   arrowKeys(list, "Held-out items", (_, down) => {
-    page.set({ item: order[clamp(order.indexOf(chosen().item) + down, 0, order.length - 1)] });
+    page.set({ item: order[clamp(order.indexOf(chosen(page, data, order).item) + down, 0, order.length - 1)] });
   });
 
-  function chosen() {
-    const { shots: wanted, draw, item, rule } = page.settings;
-    const k = data.shots.findLast((each) => each <= wanted);
-    return {
-      k, draw: k ? Math.min(draw, data.draws.length - 1) : 0, item: data.items[item] ? item : order[0],
-      rule: data.method === "choose" ? rule : "token",
-    };
-  }
-
-  /** The element's text is the prompt, character for character. */
   function drawPrompt({ k, draw, item }) {
-    const parts = [
-      data.description && el("span", { class: "description" }, data.description),
-      ...data.draws[draw].slice(0, k).map(([question, answer]) => (
-        el("span", { class: "example" }, question, el("b", {}, answer)))),
-      el("span", { class: "question" }, data.items[item].question.replace(/ +$/, "")),
-    ].filter(Boolean);
-    replace(prompt, parts.map((part, index) => [index > 0 && el("span", { class: "blank" }, data.separator), part]));
+    replace(prompt, promptParts(data, { k, draw, item }));
     prompt.classList.toggle("long", prompt.textContent.length > 300);
     prompt.scrollTop = prompt.scrollHeight;
     sent.title.textContent = `${shotName(k)} prompt`;
@@ -65,30 +118,7 @@ export function fewShotScreen(page) {
   }
 
   function drawAnswers({ k, draw, item: current, rule }) {
-    const trials = data.sides.map((side) => side.trials.find((trial) => trial.shots === k && trial.draw === draw));
-    const answer = (trial, item) => {
-      const [text, right] = trial?.answers[rule][item] ?? [];
-      return trial
-        ? el("span", { class: right ? "right" : "wrong", title: text },
-          `${right ? "✓" : "✗"} ${text.replaceAll("\n", "↵")}`)
-        : el("span", { class: "wrong" }, "–");
-    };
-    const head = (side, index) => {
-      const trial = trials[index];
-      const right = trial?.answers[rule].filter(([, isRight]) => isRight).length;
-      return el("span", { style: `color: color-mix(in srgb, var(--lab-c${index}) 60%, var(--lab-ink))`, title: side.label }, side.label, el("br"),
-        el("small", {}, trial ? `${right} of ${data.items.length}` : k > side.fit ? "cannot run" : "not measured",
-          trial?.perplexity && ` · perplexity ${count(significant(trial.perplexity, 3))}`));
-    };
-    const isShort = data.items.every(({ text }) => text.length <= 24);
-    const rows = data.items.map(({ text, answer: wanted, choices }, item) => el("div",
-      { class: item === current ? "item current" : "item", onclick: () => page.set({ item }) },
-      el("span", { class: "asked", title: [text, ...choices].join("\n") }, text, " →\u00a0", el("b", {}, wanted)),
-      trials.map((trial) => answer(trial, item))));
-    list.classList.toggle("stacked", !isShort);
-    list.style.setProperty("--sides", data.sides.length);
-    replace(list, el("div", { class: "item head" }, el("span", { class: "asked" }), data.sides.map(head)),
-      order.map((item) => rows[item]));
+    const rows = drawAnswerTable(page, list, data, order, { k, draw, current, rule });
     answers.aside.textContent = `${data.done ? "easiest first · " : ""}k = ${k}${k ? `, draw ${draw + 1}` : ""}`;
     if (revealed === page.settings.item) return;
     revealed = page.settings.item;
@@ -98,7 +128,7 @@ export function fewShotScreen(page) {
 
   function draw(fresh) {
     [data, order] = [fresh, easiestFirst(fresh)];
-    const now = chosen();
+    const now = chosen(page, data, order);
     drawPrompt(now);
     drawAnswers(now);
     drawCurve(page, plot, data, now);
@@ -112,27 +142,9 @@ export function fewShotScreen(page) {
     page.credit(origin + data.credit);
   }
 
-  function table(found) {
-    const rows = found.sides.flatMap(({ label, trials }) => trials.flatMap((trial) => (
-      Object.entries(trial.answers).flatMap(([rule, given]) => given.map(([text, right], item) => [
-        label, trial.shots, trial.draw + 1, found.method === "choose" ? rule : found.method, trial.accuracy[rule],
-        found.items[item].text, found.items[item].answer, text, Number(right),
-      ])))));
-    return [["model", "k", "draw", "scoring", "accuracy", "item", "answer", "model's answer", "right"], ...rows];
-  }
-
-  const rules = [["token", "per token"], ["sum", "summed"], ["character", "per character"], ["calibrated", "calibrated"]];
-  const rule = choice(page, "rule", "Compare choices", rules);
-  rule.title = "By their log-probability: per token (GPT-3), summed, per character, or less that after a bare “Answer:”";
-  page.watch(() => { rule.hidden = page.data?.["few-shot"].method !== "choose"; });
-  const sizes = el("div", { class: "lab-row sizes" },
-    slider(page, "items", "Items", { min: 1, max: () => Math.max(200, page.settings.items) }),
-    slider(page, "draws", "Draws", { min: 1, max: 10 }),
-    choice(page, "most_shots", "Largest k", [1, 2, 4, 8, 16, 32, 64, 128].map((k) => [k, String(k)])), rule);
-
   return {
     ...studyControls(page),
-    picture: el("div", { class: "picture few-shot" }, sent.root, curve.root, answers.root, sizes),
+    picture: el("div", { class: "picture few-shot" }, sent.root, curve.root, answers.root, sizeControls(page)),
     draw, table,
   };
 }

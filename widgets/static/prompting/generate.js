@@ -40,6 +40,54 @@ function decodingControls(page) {
     slider(page, "tokens", "Tokens", { min: 1, max: 200 }));
 }
 
+const table = ({ beams }) => [
+  ["beam", "step", "token", "probability", "surprisal in bits", "chance when sampling", "first choice"],
+  ...beams.flatMap(({ steps }, beam) => steps.map(({ text: piece, logp, chance, top }, step) => (
+    [beam + 1, step + 1, piece, Math.exp(logp), toBits(logp), chance, shown(top[0][1])]))),
+];
+
+function drawText(page, text, data, steps, hover) {
+  const token = ({ text: piece, logp }, step) => {
+    const [, space, word] = piece.match(/^( ?)(.*)$/s);
+    return [space, el("span",
+      {
+        class: "token", style: surprise(toBits(logp)),
+        onclick: () => page.set({ step }), onpointerenter: () => hover(step),
+      },
+      word.replaceAll("\n", "↵")), word.includes("\n") && "\n"];
+  };
+  text.classList.toggle("long", data.prompt.length + data.text.length > 260);
+  replace(text, el("span", { class: "prompt" }, data.prompt), steps.map(token));
+}
+
+function drawNext(title, bars, data, steps, at) {
+  const step = steps[at];
+  const before = data.prompt + steps.slice(0, at).map((each) => each.text).join("");
+  title.textContent = before.trim() ? `What follows “${ending(before, 26)}”?` : "What starts a text?";
+  const rows = candidateRows(step.top, { ...step, probability: Math.exp(step.logp) }, step.chances);
+  const rest = step.kept
+    ? `Grey: the model. Blue: after temperature and cuts, which leave ${count(step.kept)} `
+      + `of ${count(data.vocabulary)} tokens`
+    : restOf(rows, data.vocabulary);
+  drawBars(bars, rows, { rest });
+}
+
+function showState(page, story, data, beam) {
+  const { steps, total } = data.beams[beam];
+  const end = data.ending ? ENDINGS[data.ending] : page.working ? "writing…" : "stopped";
+  const which = data.beams.length > 1 && `beam ${beam + 1} of ${data.beams.length}`;
+  story.title.textContent = `${page.data.models[0].label} writes`;
+  story.aside.textContent = [which, `${steps.length} tokens`, `${fixed(toBits(total), 1)} bits`, end]
+    .filter(Boolean).join(" · ");
+}
+
+function promptRow(page) {
+  const prompt = textBox(page, "prompt", "Prompt", { rows: 1, placeholder: "Type the start of a text, then press Enter" });
+  const again = button("", () => page.set({ seed: page.settings.seed + 1 }), { class: "lab-primary again" });
+  page.watch(() => { again.textContent = page.settings.method === "sample" ? "Draw again" : "Generate"; });
+  return el("div", { class: "lab-row" }, prompt, needsModel(page, again, "seed"));
+}
+
 export function generateScreen(page) {
   let data, built;
   let hovered = null;
@@ -56,10 +104,6 @@ export function generateScreen(page) {
   });
   text.addEventListener("pointerleave", () => hover(null));
 
-  const prompt = textBox(page, "prompt", "Prompt", { rows: 1, placeholder: "Type the start of a text, then press Enter" });
-  const again = button("", () => page.set({ seed: page.settings.seed + 1 }), { class: "lab-primary again" });
-  page.watch(() => { again.textContent = page.settings.method === "sample" ? "Draw again" : "Generate"; });
-
   const isWriting = () => !data.ending && page.working;
 
   function pinned() {
@@ -73,52 +117,20 @@ export function generateScreen(page) {
     if (data) paint();
   }
 
-  function drawText(steps) {
-    const token = ({ text: piece, logp }, step) => {
-      const [, space, word] = piece.match(/^( ?)(.*)$/s);
-      return [space, el("span",
-        {
-          class: "token", style: surprise(toBits(logp)),
-          onclick: () => page.set({ step }), onpointerenter: () => hover(step),
-        },
-        word.replaceAll("\n", "↵")), word.includes("\n") && "\n"];
-    };
-    text.classList.toggle("long", data.prompt.length + data.text.length > 260);
-    replace(text, el("span", { class: "prompt" }, data.prompt), steps.map(token));
-  }
-
   function paint() {
     const { beam, step: chosen } = pinned();
     const { steps } = data.beams[beam];
     const at = Math.min(hovered ?? chosen, steps.length - 1);
-    const step = steps[at];
     const tokens = text.querySelectorAll(".token");
     tokens.forEach((token, index) => token.classList.toggle("current", index === at));
-    const before = data.prompt + steps.slice(0, at).map((each) => each.text).join("");
-    next.title.textContent = before.trim() ? `What follows “${ending(before, 26)}”?` : "What starts a text?";
-    const rows = candidateRows(step.top, { ...step, probability: Math.exp(step.logp) }, step.chances);
-    const rest = step.kept
-      ? `Grey: the model. Blue: after temperature and cuts, which leave ${count(step.kept)} `
-        + `of ${count(data.vocabulary)} tokens`
-      : restOf(rows, data.vocabulary);
-    drawBars(bars, rows, { rest });
+    drawNext(next.title, bars, data, steps, at);
     const column = drawLattice(page, lattice, data, { beam, step: at });
     if (hovered !== null) return;
     reveal(text, tokens[at]);
     reveal(lattice, column);
   }
 
-  function showState() {
-    if (!data) return;
-    const { beam } = pinned();
-    const { steps, total } = data.beams[beam];
-    const end = data.ending ? ENDINGS[data.ending] : page.working ? "writing…" : "stopped";
-    const which = data.beams.length > 1 && `beam ${beam + 1} of ${data.beams.length}`;
-    story.title.textContent = `${page.data.models[0].label} writes`;
-    story.aside.textContent = [which, `${steps.length} tokens`, `${fixed(toBits(total), 1)} bits`, end]
-      .filter(Boolean).join(" · ");
-  }
-  page.watch(showState);
+  page.watch(() => data && showState(page, story, data, pinned().beam));
 
   function draw(fresh) {
     data = fresh;
@@ -127,28 +139,21 @@ export function generateScreen(page) {
       const upToPointer = ({ steps }) => steps.slice(0, hovered + 1).map(({ text: piece }) => piece).join("\0");
       if (!built || upToPointer(built) !== upToPointer(data.beams[beam])) hovered = null;
       built = data.beams[beam];
-      drawText(built.steps);
+      drawText(page, text, data, built.steps, hover);
     }
     const isBeam = data.method === "beam";
     paths.title.textContent = isBeam ? "The beams at each step" : "The likeliest tokens at each step";
     paths.aside.textContent = isBeam ? "grey ones died out · click one to follow it" : "the line is the text";
     page.notice(...advice(data));
     page.credit(DOT);
-    showState();
+    showState(page, story, data, beam);
     paint();
   }
-
-  const table = ({ beams }) => [
-    ["beam", "step", "token", "probability", "surprisal in bits", "chance when sampling", "first choice"],
-    ...beams.flatMap(({ steps }, beam) => steps.map(({ text: piece, logp, chance, top }, step) => (
-      [beam + 1, step + 1, piece, Math.exp(logp), toBits(logp), chance, shown(top[0][1])]))),
-  ];
 
   return {
     top: el("div", { class: "lab-row top" },
       presetMenu(page, "Example", page.spec.extras.prompts, ["prompt"], { step: 0 }), surpriseKey()),
-    inputs: el("div", { class: "rows" },
-      el("div", { class: "lab-row" }, prompt, needsModel(page, again, "seed")), decodingControls(page)),
+    inputs: el("div", { class: "rows" }, promptRow(page), decodingControls(page)),
     picture: el("div", { class: "picture generate" }, story.root, next.root, paths.root),
     draw, table,
   };

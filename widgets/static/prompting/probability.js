@@ -67,31 +67,140 @@ function drawSum(page, host, data, { reading: current, token }, isPlaying) {
   });
 }
 
+function strip(data, reading, { select, hover }) {
+  const chip = (token, label, value, attributes) => el("span",
+    { ...attributes, onclick: () => select(reading.alone, token), onpointerenter: () => hover({ reading, token }) },
+    el("b", {}, label), el("small", {}, value));
+  const { tokens, bits, perplexity } = reading;
+  const letters = [...data.text];
+  const chips = tokens.map(({ label, span, bits: own, unknown }, token) => {
+    const joined = token > 0 && !/\s/.test(letters.slice(Math.max(0, span[0] - 1), span[0] + 1).join(""));
+    return chip(token, unknown ? `${label}?` : label, own == null ? "given" : percent(2 ** -own),
+      { class: joined ? "chip joined" : "chip", style: surprise(own) });
+  });
+  return el("div", { class: "strip", "data-alone": String(reading.alone) },
+    el("div", { class: "total" },
+      el("b", { style: `color: var(--lab-${reading.colour})` },
+        `${reading.name} = ${perplexity == null ? "?" : powerOfTwo(-bits)}`),
+      perplexity != null && el("small",
+        { title: "Perplexity is 2 to the mean surprisal: as unsure as an even choice among this many tokens" },
+        `${fixed(bits, 1)} bits · perplexity ${powerOfTwo(Math.log2(perplexity))}`)),
+    el("div", { class: "chips" }, chips, chip(tokens.length, "…", "next", { class: "chip after-end" })));
+}
+
+/** The largest chips with which each reading takes one line, or else the smallest. */
+function fitStrips(strips) {
+  const isOneLine = ({ firstChild, lastChild }) => firstChild.offsetTop === lastChild.offsetTop;
+  for (const size of ["large", "tight", "long"]) {
+    strips.dataset.size = size;
+    if ([...strips.querySelectorAll(".chips")].every(isOneLine)) return;
+  }
+}
+
+function drawProduct(product, data, { reading, token }) {
+  const read = reading.tokens.slice(0, token + 1).filter(({ bits }) => bits != null);
+  if (!read.length) return replace(product, "The first token is given: nothing has been predicted yet.");
+  const words = ending(upTo(data, read.at(-1).span[1]), 26);
+  const factors = read.slice(-MOST_FACTORS).map(({ bits }, index) => [
+    index > 0 && " × ", el("span", { class: "factor", style: surprise(bits) }, powerOfTwo(-bits))]);
+  return replace(product, `P(${words}${reading.alone ? "" : " | S₂"}) = `, read.length > MOST_FACTORS && "… × ",
+    factors, read.length > 1 && [" = ", el("b", {}, powerOfTwo(-totalOf(read)))]);
+}
+
+function drawNext(page, next, bars, data, { reading, token }) {
+  const actual = reading.tokens[token];
+  const before = token ? upTo(data, Math.min(reading.tokens[token - 1].span[1], actual?.span[0] ?? Infinity)) : "";
+  const context = ending(`${reading.alone ? "" : `${data.given} `}${before}`, 30);
+  next.title.textContent = context ? `What follows “${context}”?` : "What starts a text?";
+  if (actual?.bits === null) return replace(bars, el("p", { class: "lab-explanation" }, "It is not predicted."));
+  const rows = candidateRows(actual?.top ?? reading.following, actual && {
+    ...actual, text: actual.label, probability: 2 ** -actual.bits, note: `rank ${count(actual.rank)}`,
+  });
+  const onPick = page.live && ((row) => {
+    if (isPartial(row.text)) page.complain("That token is only part of a character: choose another.");
+    else if (!row.chosen) page.set({ text: token ? before + row.text : row.text.trimStart(), token: token + 1 });
+  });
+  const hint = onPick ? "Click one to go on with it. " : "";
+  return drawBars(bars, rows, { rest: hint + restOf(rows, data.vocabulary), onPick });
+}
+
+const table = (found) => [
+  ["reading", "position", "token", "probability", "surprisal in bits", "rank"],
+  ...readings(found).flatMap(({ name, tokens }) => tokens.map(({ label, bits, rank }, position) => (
+    [name, position + 1, label, bits == null ? null : 2 ** -bits, bits, rank]))),
+];
+
+function markChips(strips, focus, { isPlaying, isPinned }) {
+  for (const row of strips.children) {
+    const own = row.dataset.alone === String(focus.reading.alone);
+    const chips = row.querySelectorAll(".chip");
+    chips.forEach((chip, index) => {
+      chip.classList.toggle("current", own && index === focus.token);
+      chip.classList.toggle("unread", own && isPlaying && index > focus.token);
+    });
+    if (own && isPinned) reveal(row.lastChild, chips[focus.token]);
+  }
+}
+
+function pinned(page, data) {
+  const reading = readings(data).at(page.settings.alone ? 0 : -1);
+  return { reading, token: Math.min(page.settings.token, reading.tokens.length) };
+}
+
+const sentenceControls = (page) => ({
+  top: el("div", { class: "lab-row top" },
+    presetMenu(page, "Example", page.spec.extras.sentences, ["text", "given"]), surpriseKey()),
+  inputs: el("div", { class: "lab-row" },
+    textBox(page, "given", "Given S₂", { rows: 1, placeholder: "What came before, if anything" }),
+    textBox(page, "text", "Sentence S₁", { rows: 1, placeholder: "Type any sentence, then press Enter" })),
+});
+
+/** The Play button, which moves through the tokens of the reading that `current` gives. */
+function tokenPlayer(page, current, paint) {
+  let timer;
+  const play = button("▶ Play", () => (timer ? stop() : start()), { class: "lab-primary play" });
+
+  function start() {
+    timer = setInterval(() => {
+      const { reading, token } = current();
+      if (token >= reading.tokens.length - 1 || page.settings.tab !== "probability") stop();
+      else page.set({ token: token + 1 });
+    }, MS_PER_TOKEN);
+    page.set({ token: 0 });
+    play.textContent = "Pause";
+    paint();
+  }
+
+  function stop() {
+    if (!timer) return;
+    timer = clearInterval(timer);
+    play.textContent = "▶ Play";
+    paint();
+  }
+
+  return { button: play, stop, isPlaying: () => Boolean(timer) };
+}
+
 export function probabilityScreen(page) {
-  let data, timer, built, width;
+  let data, built, width;
   let hovered = null;
   const strips = el("div", { class: "strips" });
   const product = el("p", { class: "product" });
-  const play = button("▶ Play", () => (timer ? stop() : start()), { class: "lab-primary play" });
+  const player = tokenPlayer(page, () => pinned(page, data), paint);
   const next = panel("next");
   const sum = panel("sum", "Surprisal adds up");
   const bars = el("div", { class: "lab-fill bars" });
   next.content.append(bars);
   sum.aside.textContent = "−log₂ P so far: lower is likelier";
   arrowKeys(strips, "Tokens", (across, down) => {
-    const { reading, token } = pinned();
+    const { reading, token } = pinned(page, data);
     select(down ? down < 0 : reading.alone, clamp(token + across, 0, reading.tokens.length));
   });
   strips.addEventListener("pointerleave", () => hover(null));
 
-  function pinned() {
-    const reading = readings(data).at(page.settings.alone ? 0 : -1);
-    return { reading, token: Math.min(page.settings.token, reading.tokens.length) };
-  }
-
   function select(alone, token) {
     hovered = null;
-    stop();
+    player.stop();
     page.set({ alone, token });
   }
 
@@ -100,94 +209,12 @@ export function probabilityScreen(page) {
     if (data) paint();
   }
 
-  function start() {
-    timer = setInterval(() => {
-      const { reading, token } = pinned();
-      if (token >= reading.tokens.length - 1 || page.settings.tab !== "probability") stop();
-      else page.set({ token: token + 1 });
-    }, MS_PER_TOKEN);
-    page.set({ token: 0 });
-    paint();
-  }
-
-  function stop() {
-    if (!timer) return;
-    timer = clearInterval(timer);
-    paint();
-  }
-
-  function strip(reading) {
-    const chip = (token, label, value, attributes) => el("span",
-      { ...attributes, onclick: () => select(reading.alone, token), onpointerenter: () => hover({ reading, token }) },
-      el("b", {}, label), el("small", {}, value));
-    const { tokens, bits, perplexity } = reading;
-    const letters = [...data.text];
-    const chips = tokens.map(({ label, span, bits: own, unknown }, token) => {
-      const joined = token > 0 && !/\s/.test(letters.slice(Math.max(0, span[0] - 1), span[0] + 1).join(""));
-      return chip(token, unknown ? `${label}?` : label, own == null ? "given" : percent(2 ** -own),
-        { class: joined ? "chip joined" : "chip", style: surprise(own) });
-    });
-    return el("div", { class: "strip", "data-alone": String(reading.alone) },
-      el("div", { class: "total" },
-        el("b", { style: `color: var(--lab-${reading.colour})` },
-          `${reading.name} = ${perplexity == null ? "?" : powerOfTwo(-bits)}`),
-        perplexity != null && el("small",
-          { title: "Perplexity is 2 to the mean surprisal: as unsure as an even choice among this many tokens" },
-          `${fixed(bits, 1)} bits · perplexity ${powerOfTwo(Math.log2(perplexity))}`)),
-      el("div", { class: "chips" }, chips, chip(tokens.length, "…", "next", { class: "chip after-end" })));
-  }
-
-  /** The largest chips with which each reading takes one line, or else the smallest. */
-  function fitStrips() {
-    const isOneLine = ({ firstChild, lastChild }) => firstChild.offsetTop === lastChild.offsetTop;
-    for (const size of ["large", "tight", "long"]) {
-      strips.dataset.size = size;
-      if ([...strips.querySelectorAll(".chips")].every(isOneLine)) return;
-    }
-  }
-
-  function drawProduct({ reading, token }) {
-    const read = reading.tokens.slice(0, token + 1).filter(({ bits }) => bits != null);
-    if (!read.length) return replace(product, "The first token is given: nothing has been predicted yet.");
-    const words = ending(upTo(data, read.at(-1).span[1]), 26);
-    const factors = read.slice(-MOST_FACTORS).map(({ bits }, index) => [
-      index > 0 && " × ", el("span", { class: "factor", style: surprise(bits) }, powerOfTwo(-bits))]);
-    return replace(product, `P(${words}${reading.alone ? "" : " | S₂"}) = `, read.length > MOST_FACTORS && "… × ",
-      factors, read.length > 1 && [" = ", el("b", {}, powerOfTwo(-totalOf(read)))]);
-  }
-
-  function drawNext({ reading, token }) {
-    const actual = reading.tokens[token];
-    const before = token ? upTo(data, Math.min(reading.tokens[token - 1].span[1], actual?.span[0] ?? Infinity)) : "";
-    const context = ending(`${reading.alone ? "" : `${data.given} `}${before}`, 30);
-    next.title.textContent = context ? `What follows “${context}”?` : "What starts a text?";
-    if (actual?.bits === null) return replace(bars, el("p", { class: "lab-explanation" }, "It is not predicted."));
-    const rows = candidateRows(actual?.top ?? reading.following, actual && {
-      ...actual, text: actual.label, probability: 2 ** -actual.bits, note: `rank ${count(actual.rank)}`,
-    });
-    const onPick = page.live && ((row) => {
-      if (isPartial(row.text)) page.complain("That token is only part of a character: choose another.");
-      else if (!row.chosen) page.set({ text: token ? before + row.text : row.text.trimStart(), token: token + 1 });
-    });
-    const hint = onPick ? "Click one to go on with it. " : "";
-    return drawBars(bars, rows, { rest: hint + restOf(rows, data.vocabulary), onPick });
-  }
-
   function paint() {
-    const focus = hovered ?? pinned();
-    for (const row of strips.children) {
-      const own = row.dataset.alone === String(focus.reading.alone);
-      const chips = row.querySelectorAll(".chip");
-      chips.forEach((chip, index) => {
-        chip.classList.toggle("current", own && index === focus.token);
-        chip.classList.toggle("unread", own && Boolean(timer) && index > focus.token);
-      });
-      if (own && !hovered) reveal(row.lastChild, chips[focus.token]);
-    }
-    play.textContent = timer ? "Pause" : "▶ Play";
-    drawProduct(focus);
-    drawNext(focus);
-    drawSum(page, sum.content, data, focus, Boolean(timer));
+    const focus = hovered ?? pinned(page, data);
+    markChips(strips, focus, { isPlaying: player.isPlaying(), isPinned: !hovered });
+    drawProduct(product, data, focus);
+    drawNext(page, next, bars, data, focus);
+    drawSum(page, sum.content, data, focus, player.isPlaying());
   }
 
   function draw(fresh) {
@@ -195,30 +222,20 @@ export function probabilityScreen(page) {
     const identity = [page.data.models[0].name, data.text, data.given, data.alone.bits].join("\0");
     if (built !== identity) {
       [built, hovered, width] = [identity, null, null];
-      replace(strips, readings(data).map(strip));
+      replace(strips, readings(data).map((reading) => strip(data, reading, { select, hover })));
     }
-    if (width !== strips.clientWidth) fitStrips();
+    if (width !== strips.clientWidth) fitStrips(strips);
     width = strips.clientWidth;
     page.notice(advice(data));
     page.credit(DOT);
     paint();
   }
 
-  const table = (found) => [
-    ["reading", "position", "token", "probability", "surprisal in bits", "rank"],
-    ...readings(found).flatMap(({ name, tokens }) => tokens.map(({ label, bits, rank }, position) => (
-      [name, position + 1, label, bits == null ? null : 2 ** -bits, bits, rank]))),
-  ];
-
   return {
-    top: el("div", { class: "lab-row top" },
-      presetMenu(page, "Example", page.spec.extras.sentences, ["text", "given"]), surpriseKey()),
-    inputs: el("div", { class: "lab-row" },
-      textBox(page, "given", "Given S₂", { rows: 1, placeholder: "What came before, if anything" }),
-      textBox(page, "text", "Sentence S₁", { rows: 1, placeholder: "Type any sentence, then press Enter" })),
+    ...sentenceControls(page),
     picture: el("div", { class: "picture probability" },
-      el("div", { class: "lab-panel sentence" }, strips, el("div", { class: "chain" }, play, product)),
+      el("div", { class: "lab-panel sentence" }, strips, el("div", { class: "chain" }, player.button, product)),
       next.root, sum.root),
-    draw, table, stop,
+    draw, table, stop: player.stop,
   };
 }

@@ -9,6 +9,50 @@ import { ranked } from "../frame/ranked.js";
 
 const NEAREST = 8;
 
+const chanceOf = ({ labels, senses: names }) => (labels.length / names.length - 1) / (labels.length - 1);
+
+/** Worded from the numbers: on a small model, no layer may part the senses well. */
+function finding(alone, data) {
+  const best = alone.indexOf(Math.max(...alone));
+  const verdict = alone[best] >= 0.75 ? "the senses part" : alone[best] >= chanceOf(data) + 0.1 ? "the senses part only in some uses" : "the senses do not part";
+  const context = best ? ` and layer ${data.layers[best]} for ${percent(alone[best])}` : ", and no other does better";
+  return `Alone, layer 0 finds the right sense for ${percent(alone[0])} of the uses${context}: ${verdict}. γ changes the length, but no cosine.`;
+}
+
+function paint(page, canvas, values, scale) {
+  canvas.width = values.length;
+  const pen = canvas.getContext("2d");
+  const colours = [page.colour("c1"), page.colour("c0")];
+  values.forEach((value, index) => {
+    [pen.fillStyle, pen.globalAlpha] = [colours[Number(value < 0)], Math.min(1, Math.abs(value) / scale)];
+    pen.fillRect(index, 0, 1, 1);
+  });
+}
+
+function drawSenses(senses, data, { means, right }) {
+  const { senses: names, labels } = data;
+  const name = (sense) => el("span", { class: "sense", style: `--own: ${colour(sense)}`, title: names[sense] }, names[sense]);
+  const cell = (value, isOwn) => el("span", {
+    class: isOwn ? "cosine own" : "cosine",
+    style: `background: color-mix(in srgb, var(--lab-accent) ${65 * Math.max(0, value) ** 2}%, transparent)`,
+  }, fixed(value));
+  replace(senses.content, el("div", { class: "lab-fill" },
+    el("div", { class: "matrix", style: `grid-template-columns: auto repeat(${names.length}, minmax(0, 1fr))` },
+      el("span"), names.map((_, sense) => el("i", { style: `background: ${colour(sense)}`, title: names[sense] })),
+      means.map((row, sense) => [name(sense), row.map((value, other) => cell(value, other === sense))])),
+    el("p", {}, el("b", { class: "right" }, percent(right)), ` of ${labels.length} uses get the right sense; chance is ${percent(chanceOf(data))}`)));
+}
+
+function table(shares, data) {
+  const mixing = new Mixing(data, shares);
+  const mix = mixing.shares.map((share) => share.toFixed(4)).join(" ");
+  return [
+    ["shares of the layers", "from", "to", "cosine"],
+    ...data.asked.flatMap(({ parts }, use) => mixing.nearest(use, NEAREST).map((found) => [mix, parts.join(""), ...found])),
+    ...mixing.senses().means.flatMap((row, a) => row.map((mean, b) => [mix, data.senses[a], data.senses[b], mean])),
+  ];
+}
+
 export function mixScreen(page) {
   const mixer = panel("mixer", "mix = γ × Σ softmax(w) × layer");
   const [near, senses] = [panel("near", "Nearest other words"), panel("senses", "Similarity between senses")];
@@ -22,7 +66,6 @@ export function mixScreen(page) {
   const most = page.spec.extras.mostWeight;
   const weights = () => range(layers.length).map((layer) => page.settings.weights[layer] ?? 0);
   const shares = () => softmax(weights(), -most);
-  const chanceOf = ({ labels, senses: names }) => (labels.length / names.length - 1) / (labels.length - 1);
 
   /** The sliders stay in the page while they are dragged. */
   function build(data) {
@@ -45,38 +88,6 @@ export function mixScreen(page) {
       el("div", { class: "fader result" }, gamma, result.length, result.canvas));
   }
 
-  /** Worded from the numbers: on a small model, no layer may part the senses well. */
-  function finding(data) {
-    const best = alone.indexOf(Math.max(...alone));
-    const verdict = alone[best] >= 0.75 ? "the senses part" : alone[best] >= chanceOf(data) + 0.1 ? "the senses part only in some uses" : "the senses do not part";
-    const context = best ? ` and layer ${data.layers[best]} for ${percent(alone[best])}` : ", and no other does better";
-    return `Alone, layer 0 finds the right sense for ${percent(alone[0])} of the uses${context}: ${verdict}. γ changes the length, but no cosine.`;
-  }
-
-  function paint(canvas, values, scale) {
-    canvas.width = values.length;
-    const pen = canvas.getContext("2d");
-    const colours = [page.colour("c1"), page.colour("c0")];
-    values.forEach((value, index) => {
-      [pen.fillStyle, pen.globalAlpha] = [colours[Number(value < 0)], Math.min(1, Math.abs(value) / scale)];
-      pen.fillRect(index, 0, 1, 1);
-    });
-  }
-
-  function drawSenses(data, { means, right }) {
-    const { senses: names, labels } = data;
-    const name = (sense) => el("span", { class: "sense", style: `--own: ${colour(sense)}`, title: names[sense] }, names[sense]);
-    const cell = (value, isOwn) => el("span", {
-      class: isOwn ? "cosine own" : "cosine",
-      style: `background: color-mix(in srgb, var(--lab-accent) ${65 * Math.max(0, value) ** 2}%, transparent)`,
-    }, fixed(value));
-    replace(senses.content, el("div", { class: "lab-fill" },
-      el("div", { class: "matrix", style: `grid-template-columns: auto repeat(${names.length}, minmax(0, 1fr))` },
-        el("span"), names.map((_, sense) => el("i", { style: `background: ${colour(sense)}`, title: names[sense] })),
-        means.map((row, sense) => [name(sense), row.map((value, other) => cell(value, other === sense))])),
-      el("p", {}, el("b", { class: "right" }, percent(right)), ` of ${labels.length} uses get the right sense; chance is ${percent(chanceOf(data))}`)));
-  }
-
   function draw(data) {
     if (loaded !== data) build(loaded = data);
     const yours = data.asked.findIndex(({ sense }) => sense < 0);
@@ -92,32 +103,22 @@ export function mixScreen(page) {
       input.value = weights()[layer];
       weight.textContent = mixing.shares[layer] === 0 ? "off" : signed(weights()[layer], 1);
       share.textContent = percent(mixing.shares[layer], { finest: 1 });
-      paint(canvas, data.vectors.row(use, layer), scale);
+      paint(page, canvas, data.vectors.row(use, layer), scale);
     });
     const mixed = mixing.vector(use, page.settings.gamma);
-    paint(result.canvas, mixed, scale);
+    paint(page, result.canvas, mixed, scale);
     result.length.textContent = `length ${fixed(Math.hypot(...mixed), 1)}`;
 
     near.aside.textContent = `of ${count(data.searched)}`;
     replace(near.content, el("div", { class: "lab-fill lab-ranking" },
       mixing.nearest(use, NEAREST).map(([word, cosine]) => ranked(word, cosine, fixed(cosine)))));
     senses.aside.textContent = "mean cosine";
-    drawSenses(data, mixing.senses());
-    page.notice(finding(data));
+    drawSenses(senses, data, mixing.senses());
+    page.notice(finding(alone, data));
     const lacking = yours < 0 ? `Your sentence has no “${page.settings.word}” · ` : "";
     page.credit(`${lacking}Cosines are centred · gallery sentences are model-written and model-labelled`);
   }
 
-  function table(data) {
-    const mixing = new Mixing(data, shares());
-    const mix = mixing.shares.map((share) => share.toFixed(4)).join(" ");
-    return [
-      ["shares of the layers", "from", "to", "cosine"],
-      ...data.asked.flatMap(({ parts }, use) => mixing.nearest(use, NEAREST).map((found) => [mix, parts.join(""), ...found])),
-      ...mixing.senses().means.flatMap((row, a) => row.map((mean, b) => [mix, data.senses[a], data.senses[b], mean])),
-    ];
-  }
-
   const controls = [choice(page, "word", "Word", page.spec.extras.gallery.map((word) => [word, word]))];
-  return { controls, root: el("div", { class: "screen mix" }, uses, mixer.root, near.root, senses.root), draw, table };
+  return { controls, root: el("div", { class: "screen mix" }, uses, mixer.root, near.root, senses.root), draw, table: (data) => table(shares(), data) };
 }

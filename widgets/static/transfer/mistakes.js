@@ -22,47 +22,47 @@ function classes(labels, right, given) {
   return { names: [...right, ...given].every((label) => common.has(label)) ? shown : [...shown, "(others)"], place };
 }
 
+/** Draws the matrix, and gives the title and the items of the list. */
+function matrix(page, left, { right }, { given }, wrong) {
+  const { names, place } = classes(page.data.task.labels, right, given);
+  const cells = names.map(() => names.map(() => []));
+  right.forEach((label, item) => cells[place(label)][place(given[item])].push(item));
+  const [row, column] = page.settings.cell;
+  left.title.textContent = "Confusion matrix";
+  left.aside.textContent = "rows: the label · columns: the answer";
+  refill(left.content, el("div", { class: `lab-fill matrix ${names.length > 7 ? "crowded" : ""}`, style: `grid-template-columns: auto repeat(${names.length}, minmax(0, 1fr))` },
+    el("span"), names.map((name) => el("span", { class: "column", title: name }, name)),
+    cells.map((own, r) => [el("span", { class: "row", title: names[r] }, names[r]), own.map((items, c) => {
+      const [isChosen, share] = [r === row && c === column, items.length / Math.max(1, own.flat().length)];
+      return pick(`${r}-${c}`, isChosen, () => page.set({ cell: isChosen ? [] : [r, c] }), {
+        class: r === c && r < MOST_CLASSES ? "hit" : "miss", style: `--share: ${Math.round(50 * share ** 0.7)}%`, disabled: !items.length,
+        "aria-label": `${items.length} of ${names[r]} answered ${names[c]}`,
+      }, items.length ? count(items.length) : "");
+    })])));
+  const chosen = cells[row]?.[column];
+  return chosen?.length ? [`${names[row]}, answered ${names[column]}`, chosen] : ["Mistakes", wrong];
+}
+
+function scatter(page, left, { right, texts }, { given }) {
+  const answered = right.map((_, item) => item).filter((item) => given[item] !== null);
+  const values = answered.flatMap((item) => [right[item], given[item]]);
+  const axis = { low: Math.min(...values), high: Math.max(...values) };
+  left.title.textContent = "Answer against label";
+  left.aside.textContent = "";
+  chart(page, left.content, {
+    label: "Each answer against its label", across: { ...axis, title: "label" }, up: axis,
+    marks: [
+      line([[axis.low, axis.low], [axis.high, axis.high]], { colour: "line" }),
+      dots(answered.map((item) => [right[item], given[item]]), { tip: (index) => texts[answered[index]][0] }),
+    ],
+  });
+  return ["The worst first", answered.sort((a, b) => Math.abs(given[b] - right[b]) - Math.abs(given[a] - right[a]))];
+}
+
 export function mistakesScreen(page) {
   const [left, list] = [panel("confusion"), panel("listed")];
   const root = el("div", { class: "screen mistakes" }, left.root, list.root);
   const outcome = () => page.data.outcomes[shownWay(page, page.data.outcomes)];
-
-  /** Draws the matrix, and gives the title and the items of the list. */
-  function matrix({ right }, { given }, wrong) {
-    const { names, place } = classes(page.data.task.labels, right, given);
-    const cells = names.map(() => names.map(() => []));
-    right.forEach((label, item) => cells[place(label)][place(given[item])].push(item));
-    const [row, column] = page.settings.cell;
-    left.title.textContent = "Confusion matrix";
-    left.aside.textContent = "rows: the label · columns: the answer";
-    refill(left.content, el("div", { class: `lab-fill matrix ${names.length > 7 ? "crowded" : ""}`, style: `grid-template-columns: auto repeat(${names.length}, minmax(0, 1fr))` },
-      el("span"), names.map((name) => el("span", { class: "column", title: name }, name)),
-      cells.map((own, r) => [el("span", { class: "row", title: names[r] }, names[r]), own.map((items, c) => {
-        const [isChosen, share] = [r === row && c === column, items.length / Math.max(1, own.flat().length)];
-        return pick(`${r}-${c}`, isChosen, () => page.set({ cell: isChosen ? [] : [r, c] }), {
-          class: r === c && r < MOST_CLASSES ? "hit" : "miss", style: `--share: ${Math.round(50 * share ** 0.7)}%`, disabled: !items.length,
-          "aria-label": `${items.length} of ${names[r]} answered ${names[c]}`,
-        }, items.length ? count(items.length) : "");
-      })])));
-    const chosen = cells[row]?.[column];
-    return chosen?.length ? [`${names[row]}, answered ${names[column]}`, chosen] : ["Mistakes", wrong];
-  }
-
-  function scatter({ right, texts }, { given }) {
-    const answered = right.map((_, item) => item).filter((item) => given[item] !== null);
-    const values = answered.flatMap((item) => [right[item], given[item]]);
-    const axis = { low: Math.min(...values), high: Math.max(...values) };
-    left.title.textContent = "Answer against label";
-    left.aside.textContent = "";
-    chart(page, left.content, {
-      label: "Each answer against its label", across: { ...axis, title: "label" }, up: axis,
-      marks: [
-        line([[axis.low, axis.low], [axis.high, axis.high]], { colour: "line" }),
-        dots(answered.map((item) => [right[item], given[item]]), { tip: (index) => texts[answered[index]][0] }),
-      ],
-    });
-    return ["The worst first", answered.sort((a, b) => Math.abs(given[b] - right[b]) - Math.abs(given[a] - right[a]))];
-  }
 
   function draw() {
     const { items, task, outcomes } = page.data;
@@ -75,7 +75,7 @@ export function mistakesScreen(page) {
       return explain(list.content, WAITING);
     }
     const wrong = found.wrong.flatMap((isWrong, item) => (isWrong ? [item] : []));
-    const [title, listed] = left.root.hidden ? ["Mistakes", wrong] : task.kind === "regression" ? scatter(items, found) : matrix(items, found, wrong);
+    const [title, listed] = left.root.hidden ? ["Mistakes", wrong] : task.kind === "regression" ? scatter(page, left, items, found) : matrix(page, left, items, found, wrong);
     list.title.textContent = title;
     list.aside.textContent = listed.length > MOST_LISTED ? `the first ${MOST_LISTED} of ${count(listed.length)}` : count(listed.length);
     if (!listed.length) explain(list.content, "There are none.");

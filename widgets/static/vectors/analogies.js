@@ -33,6 +33,38 @@ function verdict({ answers: [answer], expected, lacks, nearest_of_all: nearest }
   ];
 }
 
+function row(match, { expected }) {
+  const kind = !match.rank
+    ? "left-out"
+    : match.rank === 1
+      ? "answer"
+      : match.word === expected?.word
+        ? "expected"
+        : "";
+  return el(
+    "div",
+    { class: kind, title: match.word },
+    el("small", {}, match.rank ? count(match.rank) : "given"),
+    el("span", { class: "word" }, el("span", {}, match.word), rareTag(match)),
+    el("span", { class: "meter" }, el("i", { style: `width: ${100 * Math.max(0, match.cosine)}%` })),
+    el("span", { class: "cosine" }, fixed(match.cosine)),
+  );
+}
+
+function questionRow(page) {
+  const forget = () => ({ expected: "" }); // it was the answer to another question
+  const box = (name, label) =>
+    textBox(page, name, label, { also: (word) => (word === page.settings[name] ? {} : forget()) });
+  const presets = page.spec.extras.analogies.map(([a, b, c, expected]) => [
+    `${a} : ${b} :: ${c}`,
+    { a, b, c, expected },
+  ]);
+  const guess = textBox(page, "expected", "is to", { placeholder: "a guess" });
+  return el("div", { class: "lab-row inputs" },
+    el("div", { class: "lab-row question" }, box("a", "Word"), box("b", "is to"), box("c", "as"), guess),
+    examples(page, presets));
+}
+
 export function analogiesScreen(page) {
   const panels = { plane: panel("plane-panel", "The same arrow, laid twice"), list: panel("list-panel") };
   const plane = drawingIn(panels.plane, "The analogy as arrows", "plane");
@@ -53,24 +85,6 @@ export function analogiesScreen(page) {
   panels.list.aside.textContent = "cosine";
   panels.list.content.append(list);
   panels.list.root.append(facts);
-
-  function row(match, { expected }) {
-    const kind = !match.rank
-      ? "left-out"
-      : match.rank === 1
-        ? "answer"
-        : match.word === expected?.word
-          ? "expected"
-          : "";
-    return el(
-      "div",
-      { class: kind, title: match.word },
-      el("small", {}, match.rank ? count(match.rank) : "given"),
-      el("span", { class: "word" }, el("span", {}, match.word), rareTag(match)),
-      el("span", { class: "meter" }, el("i", { style: `width: ${100 * Math.max(0, match.cosine)}%` })),
-      el("span", { class: "cosine" }, fixed(match.cosine)),
-    );
-  }
 
   function draw(data) {
     const [a, b, c] = data.given.map(({ word }) => word);
@@ -96,28 +110,9 @@ export function analogiesScreen(page) {
     page.notice(...verdict(data));
   }
 
-  const forget = () => ({ expected: "" }); // it was the answer to another question
-  const box = (name, label) =>
-    textBox(page, name, label, { also: (word) => (word === page.settings[name] ? {} : forget()) });
-  const presets = page.spec.extras.analogies.map(([a, b, c, expected]) => [
-    `${a} : ${b} :: ${c}`,
-    { a, b, c, expected },
-  ]);
   return {
     words: ["a", "b", "c"],
-    inputs: el(
-      "div",
-      { class: "lab-row inputs" },
-      el(
-        "div",
-        { class: "lab-row question" },
-        box("a", "Word"),
-        box("b", "is to"),
-        box("c", "as"),
-        textBox(page, "expected", "is to", { placeholder: "a guess" }),
-      ),
-      examples(page, presets),
-    ),
+    inputs: questionRow(page),
     root: el("div", { class: "screen analogies" }, panels.plane.root, panels.list.root),
     draw,
     table: (data) => [

@@ -24,6 +24,13 @@ function drawHistogram(page, host, { histogram: { values }, near }) {
   });
 }
 
+function wordRow(page, each, vector) {
+  const follow = () => (page.live ? page.set({ word: each.word }) : page.complain("Following another word needs the model: open the app to do that."));
+  return button(
+    [el("span", { class: "word" }, each.word, rareTag(each)), stripes(page, vector), el("span", { class: "cosine" }, fixed(each.cosine))],
+    follow, { title: each.word });
+}
+
 export function neighboursScreen(page) {
   const panels = {
     compass: panel("compass-panel", "Nearest words"),
@@ -48,23 +55,7 @@ export function neighboursScreen(page) {
     drawCompass(compass, page.em, { centre: word, spokes, onPick: (page.live && pick) || null });
     drawHistogram(page, panels.spread.content, data);
     const focused = list.contains(document.activeElement);
-    replace(
-      list,
-      [word, ...near].map((each, index) =>
-        button(
-          [
-            el("span", { class: "word" }, each.word, rareTag(each)),
-            stripes(page, units.row(index)),
-            el("span", { class: "cosine" }, fixed(each.cosine)),
-          ],
-          () =>
-            page.live
-              ? pick(each.word)
-              : page.complain("Following another word needs the model: open the app to do that."),
-          { title: each.word },
-        ),
-      ),
-    );
+    replace(list, [word, ...near].map((each, index) => wordRow(page, each, units.row(index))));
     if (focused) list.firstChild.focus();
     if (word.rare) page.notice(`“${word.word}” is rare. ${RARE}`, { urgent: true });
     else

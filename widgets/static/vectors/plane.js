@@ -7,19 +7,33 @@ import { arrow, marked, sizeOf } from "./parts.js";
 
 const RUNNERS_UP = 3;
 
-export function drawPlane(node, { given, answers, expected }, plane, em) {
-  const size = sizeOf(node);
-  const drawn = range(answers.length).filter((index) => index <= RUNNERS_UP || answers[index].word === expected?.word);
-  const flat = [0, 1, 2, 3, ...drawn.map((index) => index + 4)].map((index) => [...plane.row(index)]);
+/** The points in pixels, in the middle of the room and with one scale for both directions. */
+function fitted(flat, size, em) {
   const extents = [0, 1].map((axis) => [Math.min, Math.max].map((end) => end(...flat.map((point) => point[axis]))));
   const scale = Math.min(
     ...extents.map(([low, high], axis) => (size[axis] - [12, 5][axis] * em) / (high - low || 1e-6)),
   );
-  const [a, b, c, sum, ...others] = flat.map((point) =>
+  return flat.map((point) =>
     point.map(
       (value, axis) => size[axis] / 2 + [1, -1][axis] * scale * (value - (extents[axis][0] + extents[axis][1]) / 2),
     ),
   );
+}
+
+/** Small boxes along an arrow, for the labels to keep off. */
+const along = (from, to) =>
+  range(20).map((part) => ({
+    x: from[0] + ((to[0] - from[0]) * part) / 20,
+    y: from[1] + ((to[1] - from[1]) * part) / 20,
+    w: 4,
+    h: 4,
+  }));
+
+export function drawPlane(node, { given, answers, expected }, plane, em) {
+  const size = sizeOf(node);
+  const drawn = range(answers.length).filter((index) => index <= RUNNERS_UP || answers[index].word === expected?.word);
+  const flat = [0, 1, 2, 3, ...drawn.map((index) => index + 4)].map((index) => [...plane.row(index)]);
+  const [a, b, c, sum, ...others] = fitted(flat, size, em);
 
   const spot = ([x, y], text, kind, type, towards) => ({
     x,
@@ -41,13 +55,6 @@ export function drawPlane(node, { given, answers, expected }, plane, em) {
       return spot(others[place], marked(answers[index]), kind, index === 0 ? 1.5 : 1, [1, 0]);
     }),
   ];
-  const along = (from, to) =>
-    range(20).map((part) => ({
-      x: from[0] + ((to[0] - from[0]) * part) / 20,
-      y: from[1] + ((to[1] - from[1]) * part) / 20,
-      w: 4,
-      h: 4,
-    }));
   const labels = placeLabels(points, size, [
     ...along(a, b),
     ...along(c, sum),

@@ -48,6 +48,43 @@ function advice({ word, senses, leanings, identical, sentences }) {
   ];
 }
 
+function table({ word, senses, near: neighbours, leanings, sentences, cosines }) {
+  return [
+    ["word", "kind", "text", "sense", "cosine"],
+    ...sentences.map((parts, index) => [
+      word.word,
+      "sentence",
+      parts.join(""),
+      senses[index]?.name ?? "",
+      cosines.at(index),
+    ]),
+    ...neighbours.map((each, index) => [
+      word.word,
+      "neighbour",
+      each.word,
+      senses[leanings[index]]?.name ?? "",
+      each.cosine,
+    ]),
+    ...senses.flatMap(({ name, markers }) =>
+      markers.map((each) => [word.word, "word of a sense", each.word, name, each.cosine]),
+    ),
+  ];
+}
+
+const own = (index) => `--own: ${colour(index)}`;
+
+function useRow(page, { senses, units, cosines }, [before, used, after], index) {
+  return el("div", { style: own(senses[index] ? index : -1) },
+    el("p", {}, before, el("mark", { title: senses[index]?.name ?? "typed by you" }, used), after),
+    stripes(page, units.row(index)),
+    el("span", { class: "cosine" }, fixed(cosines.at(index))));
+}
+
+function neighbourChip(each, senses, leaning) {
+  return el("span", { class: "chip", style: own(leaning), title: senses[leaning]?.name ?? "near to no sense" },
+    el("span", { class: "word" }, each.word), rareTag(each), el("small", {}, fixed(each.cosine)));
+}
+
 export function sensesScreen(page) {
   const panels = {
     uses: panel("uses-panel", "Whatever the sentence"),
@@ -63,65 +100,16 @@ export function sensesScreen(page) {
   panels.uses.aside.textContent = "its vector · cosine with the first";
   panels.near.aside.textContent = "coloured by the sense that each is nearest";
   panels.compass.aside.textContent = "rings: true cosines";
-  const own = (index) => `--own: ${colour(index)}`;
 
   function draw(data) {
-    const { word, senses, sentences, units, cosines, leanings, usual } = data;
-    replace(
-      uses,
-      sentences.map(([before, used, after], index) =>
-        el(
-          "div",
-          { style: own(senses[index] ? index : -1) },
-          el("p", {}, before, el("mark", { title: senses[index]?.name ?? "typed by you" }, used), after),
-          stripes(page, units.row(index)),
-          el("span", { class: "cosine" }, fixed(cosines.at(index))),
-        ),
-      ),
-    );
-    replace(
-      near,
-      data.near.map((each, index) =>
-        el(
-          "span",
-          { class: "chip", style: own(leanings[index]), title: senses[leanings[index]]?.name ?? "near to no sense" },
-          el("span", { class: "word" }, each.word),
-          rareTag(each),
-          el("small", {}, fixed(each.cosine)),
-        ),
-      ),
-    );
-    replace(
-      legend,
-      senses.map(({ name }, index) => el("span", { style: own(index) }, el("i"), name)),
-    );
+    const { word, senses, sentences, leanings, usual } = data;
+    replace(uses, sentences.map((parts, index) => useRow(page, data, parts, index)));
+    replace(near, data.near.map((each, index) => neighbourChip(each, senses, leanings[index])));
+    replace(legend, senses.map(({ name }, index) => el("span", { style: own(index) }, el("i"), name)));
     replace(next, onwards(page, word.word));
     drawCompass(compass, page.em, { centre: word, spokes: spokesOf(senses), usual });
     page.notice(...advice(data));
     page.credit("The senses' words come from the gallery's sentences, which are model-written and model-labelled.");
-  }
-
-  function table({ word, senses, near: neighbours, leanings, sentences, cosines }) {
-    return [
-      ["word", "kind", "text", "sense", "cosine"],
-      ...sentences.map((parts, index) => [
-        word.word,
-        "sentence",
-        parts.join(""),
-        senses[index]?.name ?? "",
-        cosines.at(index),
-      ]),
-      ...neighbours.map((each, index) => [
-        word.word,
-        "neighbour",
-        each.word,
-        senses[leanings[index]]?.name ?? "",
-        each.cosine,
-      ]),
-      ...senses.flatMap(({ name, markers }) =>
-        markers.map((each) => [word.word, "word of a sense", each.word, name, each.cosine]),
-      ),
-    ];
   }
 
   return {

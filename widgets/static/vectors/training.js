@@ -27,6 +27,55 @@ function drawLoss(page, host, size, { data: { curve }, at, length }) {
   return past.at(-1)[1];
 }
 
+function advice(replay, player) {
+  const { words, groups, at_home: atHome } = replay.data;
+  const { given, target, candidates } = replay.step;
+  const grouped = groups.flat().length;
+  if (player.playing || replay.at === replay.length - 1) {
+    if (!grouped)
+      return "No two words here have much the same neighbours. Repeat a sentence with one word changed, and see where the two go.";
+    return (
+      `Words that keep the same company share a colour. ${atHome.at(replay.at)} of ${grouped} now have ` +
+      `a nearest word of their own colour; at the start, ${atHome.at(0)} did.`
+    );
+  }
+  const { probability } = candidates.find(({ role }) => role === "target");
+  const guess = `Given ${listed(given.map((word) => `“${words[word]}”`))}, the network gives “${words[target]}” ${percent(probability)}.`;
+  if (replay.at === 0)
+    return `${guess} The vectors are still random: press Play, and watch the words sort themselves.`;
+  const rows = candidates.length < words.length ? `Only ${candidates.length} of the` : "All";
+  return `${guess} ${rows} ${words.length} rows of W2 are scored and moved.`;
+}
+
+function table(replay, { words }) {
+  const { step, width } = replay;
+  const row = (part, word, values, rest = ["", "", "", ""]) => [
+    replay.at + 1,
+    part,
+    words[word] ?? "",
+    ...rest,
+    ...values,
+  ];
+  const outcome = ({ role, score, probability, error }) => [role, score, probability, error];
+  return [
+    [
+      "step",
+      "part",
+      "word",
+      "role",
+      "score",
+      "probability",
+      "error",
+      ...range(width).map((index) => `dimension ${index + 1}`),
+    ],
+    ...replay.inputs.map((values, word) => row("W1", word, values)),
+    row("h", -1, step.hidden),
+    ...replay.outputs.map((values, word) => row("W2", word, values)),
+    ...step.given.map((word) => row("W1 update", word, step.change, ["given", "", "", ""])),
+    ...step.candidates.map((each) => row("W2 update", each.word, each.change, outcome(each))),
+  ];
+}
+
 export function trainingScreen(page) {
   const panels = {
     network: panel("network-panel"),
@@ -41,26 +90,6 @@ export function trainingScreen(page) {
   let lossSize;
   let opened = { at: -1, time: 0 };
 
-  function advice() {
-    const { words, groups, at_home: atHome } = replay.data;
-    const { given, target, candidates } = replay.step;
-    const grouped = groups.flat().length;
-    if (player.playing || replay.at === replay.length - 1) {
-      if (!grouped)
-        return "No two words here have much the same neighbours. Repeat a sentence with one word changed, and see where the two go.";
-      return (
-        `Words that keep the same company share a colour. ${atHome.at(replay.at)} of ${grouped} now have ` +
-        `a nearest word of their own colour; at the start, ${atHome.at(0)} did.`
-      );
-    }
-    const { probability } = candidates.find(({ role }) => role === "target");
-    const guess = `Given ${listed(given.map((word) => `“${words[word]}”`))}, the network gives “${words[target]}” ${percent(probability)}.`;
-    if (replay.at === 0)
-      return `${guess} The vectors are still random: press Play, and watch the words sort themselves.`;
-    const rows = candidates.length < words.length ? `Only ${candidates.length} of the` : "All";
-    return `${guess} ${rows} ${words.length} rows of W2 are scored and moved.`;
-  }
-
   function paint() {
     if (!replay || !network.isConnected) return;
     replay.seek(player.step);
@@ -72,7 +101,7 @@ export function trainingScreen(page) {
     drawTape(tape, replay);
     drawNetwork(network, replay, page.em);
     panels.loss.aside.textContent = `this step ${fixed(replay.step.loss)} · running mean ${fixed(mean)}`;
-    page.notice(advice());
+    page.notice(advice(replay, player));
   }
 
   function draw(data) {
@@ -89,35 +118,6 @@ export function trainingScreen(page) {
     paint();
   }
 
-  function table({ words }) {
-    const { step, width } = replay;
-    const row = (part, word, values, rest = ["", "", "", ""]) => [
-      replay.at + 1,
-      part,
-      words[word] ?? "",
-      ...rest,
-      ...values,
-    ];
-    const outcome = ({ role, score, probability, error }) => [role, score, probability, error];
-    return [
-      [
-        "step",
-        "part",
-        "word",
-        "role",
-        "score",
-        "probability",
-        "error",
-        ...range(width).map((index) => `dimension ${index + 1}`),
-      ],
-      ...replay.inputs.map((values, word) => row("W1", word, values)),
-      row("h", -1, step.hidden),
-      ...replay.outputs.map((values, word) => row("W2", word, values)),
-      ...step.given.map((word) => row("W1 update", word, step.change, ["given", "", "", ""])),
-      ...step.candidates.map((each) => row("W2 update", each.word, each.change, outcome(each))),
-    ];
-  }
-
   const root = el(
     "div",
     { class: "screen training" },
@@ -125,5 +125,5 @@ export function trainingScreen(page) {
     Object.values(panels).map((each) => each.root),
     player.root,
   );
-  return { controls: trainingControls(page), root, draw, table, stop: () => player.pause() };
+  return { controls: trainingControls(page), root, draw, table: (data) => table(replay, data), stop: () => player.pause() };
 }

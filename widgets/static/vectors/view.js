@@ -18,6 +18,17 @@ const SCREENS = [
   ["senses", "One vector", sensesScreen],
 ];
 
+function credit(page) {
+  const {
+    models: [model],
+    size: [words, width],
+    eligible,
+  } = page.data;
+  const what = model.offers.includes("context") ? `${model.label}'s embedding table` : model.label;
+  const among = eligible < words ? ` Answers come from the ${count(eligible)} that are not rare.` : "";
+  return `${what}: ${count(words)} words of ${count(width)} numbers.${among} Cosines are taken in the full space.`;
+}
+
 export function create(page) {
   const screens = Object.fromEntries(SCREENS.map(([name, , make]) => [name, make(page)]));
   const own = el("div", { class: "lab-row own" });
@@ -63,22 +74,11 @@ export function create(page) {
     );
   }
 
-  function credit() {
-    const {
-      models: [model],
-      size: [words, width],
-      eligible,
-    } = page.data;
-    const what = model.offers.includes("context") ? `${model.label}'s embedding table` : model.label;
-    const among = eligible < words ? ` Answers come from the ${count(eligible)} that are not rare.` : "";
-    return `${what}: ${count(words)} words of ${count(width)} numbers.${among} Cosines are taken in the full space.`;
-  }
-
   function draw() {
     const data = page.data[page.settings.tab];
     if (!data) return;
     page.tip();
-    page.credit(credit());
+    page.credit(credit(page));
     [open.root.hidden, explanation.hidden] = [Boolean(data.explanation), !data.explanation];
     if (data.explanation) explain(data);
     else open.draw(data);
