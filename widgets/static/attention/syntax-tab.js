@@ -19,7 +19,7 @@ const MEANINGS = {
 };
 
 const headName = ({ layer, head }) => `${layer + 1}-${head + 1}`;
-const rank = ({ published, count }) => (published ? 0 : count >= FEWEST ? 1 : 2);
+const rank = (finding) => (finding.published ? 0 : finding.count >= FEWEST ? 1 : 2);
 
 function line(page, finding, chosen) {
   const { relation, accuracy, offset, published, reverse } = finding;

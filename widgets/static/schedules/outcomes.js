@@ -17,7 +17,7 @@ function drawCurves(page, host, runs, key, { label, up, baseline }) {
     const points = run.outcome.looks.map((each, look) => [each, run.outcome[key][look]]).filter(([, value]) => value !== null);
     const shown = points.map(([each, value]) => [each, Math.min(value, up.high)]);
     const colour = colourOf(data, run);
-    return [line(shown, { colour }), dots(shown.filter(([each]) => each <= step).slice(-1), { colour })];
+    return [line(shown, { colour, class: "run" }), dots(shown.filter(([each]) => each <= step).slice(-1), { colour })];
   });
   chart(page, host, { label, across: stepAxis(mostSteps(data), "step"), up, marks: [baseline, cursor(step), curves], onPress: scrub(page) });
 }
