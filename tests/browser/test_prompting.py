@@ -58,7 +58,9 @@ def test_each_screen_opens_finished_and_is_saved(open_app, page, tmp_path, publi
     page.goto(file.as_uri())
     hosts.settle(view)
     expect(view.get_by_role("button", name="Run", exact=True)).to_be_disabled()
-    expect(view.locator(".curve .lab-legend text")).to_contain_text(["GPT-2", "SmolLM2-135M", "chance"])
+    expect(view.locator(".curve .lab-legend text")).to_contain_text(
+        ["GPT-2", "SmolLM2-135M", "chance"]
+    )
     assert view.locator(".curve .nsewdrag").bounding_box()["width"] > 300
     press(view, "0")
     expect(view.locator(".exact .example")).to_have_count(0)

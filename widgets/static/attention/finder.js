@@ -4,8 +4,9 @@ import { button, choice, explanation, panel } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
 import { percent, range } from "../frame/numbers.js";
+import { bar } from "../frame/ranked.js";
 import { withLink } from "./carried.js";
-import { bar, menu } from "./parts.js";
+import { menu } from "./parts.js";
 import { FULL } from "./side.js";
 
 const HABITS = [

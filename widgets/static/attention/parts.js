@@ -4,6 +4,7 @@ import { button, labelled } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
 import { percent, range } from "../frame/numbers.js";
+import { bar } from "../frame/ranked.js";
 
 export const quoted = (text) => `“${text}”`;
 
@@ -43,9 +44,6 @@ export function drawTokens(node, side, chosen, onPick, usable = () => true) {
   const pressed = node.querySelector("[aria-pressed=true]");
   if (pressed) node.scrollTop = pressed.offsetTop;
 }
-
-export const bar = (part, kind = "") => (
-  el("span", { class: `bar ${kind}` }, el("i", { style: `width: ${100 * part}%` })));
 
 /** [token, probability] pairs as bars. `answer` is marked. */
 export function guessList(guesses, answer) {

@@ -3,9 +3,10 @@
 import { panel } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { fixed, percent, range } from "../frame/numbers.js";
+import { bar } from "../frame/ranked.js";
 import { withToken } from "./carried.js";
 import { painter, typicalSize, vectorStrip } from "./paint.js";
-import { bar, drawTokens, headMenus, quoted } from "./parts.js";
+import { drawTokens, headMenus, quoted } from "./parts.js";
 
 /** The typed token that looks hardest at another typed one. */
 function tellingQuery(side, weights) {

@@ -5,8 +5,8 @@ import { el, replace } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
 import { count, percent, signed } from "../frame/numbers.js";
 import { dataPicker } from "../frame/picker.js";
+import { bar } from "../frame/ranked.js";
 import { Grid } from "./grid.js";
-import { bar } from "./parts.js";
 
 const FEWEST = 20; // rarer relations are listed last: their accuracies are mostly noise
 const MEANINGS = {

@@ -12,7 +12,7 @@ import { fixed, mean } from "../frame/numbers.js";
 
 /**
  * `slots` leaves room for more groups. A `quoted` score keeps the paper's second decimal.
- * @param {import("../frame/page.js").Page} page @param {HTMLElement} host @param {Group[]} groups @param {string} label
+ * @param {import("../frame/axes.js").Page} page @param {HTMLElement} host @param {Group[]} groups @param {string} label
  */
 export function drawBars(page, host, groups, label, { slots = groups.length, quoted = false } = {}) {
   const values = groups.flatMap((group) => [...group.bars, group.trivial].flatMap((arm) => arm?.scores ?? []));

@@ -17,6 +17,7 @@ import { brief, range, significant } from "./numbers.js";
  * @property {boolean} [slant] Names across that do not fit are slanted, not cut short.
  * @property {string[]} [opposite] For each name up the left, a figure on the right.
  */
+/** @typedef {{ em: number, data: any, colour: Function, tip: Function, until: Function, ask: Function }} Page */
 /** @typedef {{ left?: number, right?: number, top?: number }} Margins In em. */
 /** @typedef {ReturnType<typeof layOut>} Axes */
 /** @typedef {{ value: number, text: string }} Tick */
@@ -54,10 +55,10 @@ function scale({ low, high, log }, from, to) {
 
 /**
  * Where everything is, in pixels.
- * @param {import("./page.js").Page} page @param {number[]} size @param {Axis} across @param {Axis} up @param {Margins} margins
+ * @param {Page} page @param {number[]} size @param {Axis} across @param {Axis} up @param {Margins} margins
  */
 export function layOut(page, [width, height], across, up, margins) {
-  const em = Number(page.em);
+  const em = page.em;
   const upTicks = ticksOf(up, Math.min(6, height / (2.6 * em)));
   const acrossTicks = ticksOf(across, Math.min(8, width / ((across.high < 20 ? 1.7 : 4) * em)));
   const widest = (/** @type {Tick[]} */ ticks) => Math.max(0, ...ticks.map(({ text }) => textWidth(text, TYPE_SIZE * em)));

@@ -7,7 +7,7 @@ import { drawAxes, layOut } from "./axes.js";
 import { replace, svg, textWidth } from "./dom.js";
 import { explorable } from "./explore.js";
 
-/** @typedef {import("./page.js").Page} Page */
+/** @typedef {import("./axes.js").Page} Page */
 /** @typedef {import("./marks.js").Mark} Mark */
 
 /**

@@ -6,7 +6,7 @@ import { gunzip } from "./data.js";
 import { el, replace } from "./dom.js";
 import { radiusAt } from "./marks.js";
 
-/** @typedef {import("./page.js").Page} Page */
+/** @typedef {import("./axes.js").Page} Page */
 /** @typedef {import("./axes.js").Axes} Axes */
 /** @typedef {import("./marks.js").Mark} Mark */
 /** @typedef {{ react: (node: Element, traces: object[], layout: object, options: object) => Promise<unknown> }} Plotly */

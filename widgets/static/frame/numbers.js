@@ -33,7 +33,10 @@ export function percent(share, { digits = 0, finest = 2 } = {}) {
   const twoFigures = Math.min(finest, 1 - Math.floor(Math.log10(Math.abs(value))));
   for (let decimals = Math.max(digits, twoFigures); decimals <= finest; decimals++) {
     const rounded = Number(value.toFixed(decimals));
-    if (rounded !== 0 && rounded !== 100) return `${digits ? fixed(value, decimals) : String(rounded).replace("-", "−")}%`;
+    if (rounded !== 0 && rounded !== 100) {
+      const isExact = !digits && Math.abs(rounded - value) < 1e-9; // 5%, not 5.0%
+      return `${isExact ? rounded : fixed(value, decimals)}%`;
+    }
   }
   const least = 10 ** -finest;
   return share < 0.5 ? `<${fixed(least, finest)}%` : `>${fixed(share < 1 ? 100 - least : 100, finest)}%`;

@@ -4,7 +4,8 @@ import { modelChoice, segments, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { pick, refill } from "../frame/keyed.js";
 import { count, percent } from "../frame/numbers.js";
-import { bar, explanation, scrollPanel } from "./parts.js";
+import { bar } from "../frame/ranked.js";
+import { explanation, scrollPanel } from "./parts.js";
 
 const READERS = { masked: "reads both sides", causal: "reads only the left" };
 const LISTED = 5;

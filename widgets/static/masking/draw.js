@@ -5,7 +5,8 @@ import { choice, panel, textBox } from "../frame/controls.js";
 import { colourName, el, replace } from "../frame/dom.js";
 import { DOTTED, endLabels, level, line } from "../frame/marks.js";
 import { count, fixed, mean, percent } from "../frame/numbers.js";
-import { bar, explanation, scrollPanel } from "./parts.js";
+import { bar } from "../frame/ranked.js";
+import { explanation, scrollPanel } from "./parts.js";
 import { FATES, STRATEGIES, corpusPicker, inWords, newDraw, recipeControls } from "./recipe.js";
 
 const LONG_TEXT = 60; // tokens

@@ -3,8 +3,9 @@
 import { button, needsModel, panel, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { fixed, percent } from "../frame/numbers.js";
+import { bar } from "../frame/ranked.js";
 import { withOwnPair } from "./linked.js";
-import { bar, plural, scrollPanel } from "./parts.js";
+import { plural, scrollPanel } from "./parts.js";
 
 const KINDS = { yours: "your pair", swapped: "B, then A", repeated: "A twice", random: "a random B" };
 

@@ -7,11 +7,6 @@ import { count } from "../frame/numbers.js";
 export const explanation = (sentence) => el("p", { class: "lab-explanation" }, sentence);
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
-/** A horizontal bar that fills `share` of its track. */
-export function bar(share) {
-  return el("span", { class: "bar" }, el("i", { style: `width: ${100 * Math.min(1, share)}%` }));
-}
-
 /** A panel whose `.inside` scrolls, so that long text never stretches the screen. */
 export function scrollPanel(className, title) {
   const parts = panel(className, title);

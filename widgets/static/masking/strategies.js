@@ -3,7 +3,8 @@
 import { button, needsModel, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { count, fixed, percent } from "../frame/numbers.js";
-import { bar, explanation, plural, scrollPanel } from "./parts.js";
+import { bar } from "../frame/ranked.js";
+import { explanation, plural, scrollPanel } from "./parts.js";
 import { FATES, STRATEGIES, corpusCredit, corpusPicker, inWords, newDraw, recipeControls } from "./recipe.js";
 
 const TRIALS = 20;

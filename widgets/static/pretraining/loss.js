@@ -18,7 +18,7 @@ const MARGINS = { left: 1.9, right: 1.1 }; // the two charts share their steps
 const CURSOR = { width: 1, dash: [3, 3] };
 
 export class LossChart {
-  /** @param {import("../frame/page.js").Page} page @param {{ title: Element, aside: Element, content: Element }} panel */
+  /** @param {import("../frame/axes.js").Page} page @param {{ title: Element, aside: Element, content: Element }} panel */
   constructor(page, panel) {
     this.page = page;
     this.key = panel.aside;

@@ -4,6 +4,7 @@ import { button, choice, panel, slider } from "../frame/controls.js";
 import { colour, el, replace } from "../frame/dom.js";
 import { pick, refill } from "../frame/keyed.js";
 import { count, fixed, percent, range, signed } from "../frame/numbers.js";
+import { paintStripes } from "../frame/stripes.js";
 import { Mixing, rightByLayer, softmax } from "./mixing.js";
 import { ranked } from "../frame/ranked.js";
 
@@ -17,16 +18,6 @@ function finding(alone, data) {
   const verdict = alone[best] >= 0.75 ? "the senses part" : alone[best] >= chanceOf(data) + 0.1 ? "the senses part only in some uses" : "the senses do not part";
   const context = best ? ` and layer ${data.layers[best]} for ${percent(alone[best])}` : ", and no other does better";
   return `Alone, layer 0 finds the right sense for ${percent(alone[0])} of the uses${context}: ${verdict}. γ changes the length, but no cosine.`;
-}
-
-function paint(page, canvas, values, scale) {
-  canvas.width = values.length;
-  const pen = canvas.getContext("2d");
-  const colours = [page.colour("c1"), page.colour("c0")];
-  values.forEach((value, index) => {
-    [pen.fillStyle, pen.globalAlpha] = [colours[Number(value < 0)], Math.min(1, Math.abs(value) / scale)];
-    pen.fillRect(index, 0, 1, 1);
-  });
 }
 
 function drawSenses(senses, data, { means, right }) {
@@ -103,10 +94,10 @@ export function mixScreen(page) {
       input.value = weights()[layer];
       weight.textContent = mixing.shares[layer] === 0 ? "off" : signed(weights()[layer], 1);
       share.textContent = percent(mixing.shares[layer], { finest: 1 });
-      paint(page, canvas, data.vectors.row(use, layer), scale);
+      paintStripes(page, canvas, data.vectors.row(use, layer), scale);
     });
     const mixed = mixing.vector(use, page.settings.gamma);
-    paint(page, result.canvas, mixed, scale);
+    paintStripes(page, result.canvas, mixed, scale);
     result.length.textContent = `length ${fixed(Math.hypot(...mixed), 1)}`;
 
     near.aside.textContent = `of ${count(data.searched)}`;

@@ -2,6 +2,7 @@
 
 import { button, needsModel } from "../frame/controls.js";
 import { el, svg } from "../frame/dom.js";
+import { paintStripes } from "../frame/stripes.js";
 
 export const RARE = "The model saw this word fewer than 50 times, so its vector is unreliable.";
 
@@ -16,21 +17,8 @@ export function heat(value, largest) {
 
 /** A vector of length 1 as a strip with a stripe for each number. */
 export function stripes(page, values) {
-  const canvas = el("canvas", {
-    class: "stripes",
-    width: values.length,
-    height: 1,
-    role: "img",
-    "aria-label": "Its vector",
-  });
-  const pen = canvas.getContext("2d");
-  const colours = { c0: page.colour("c0"), c1: page.colour("c1") };
-  values.forEach((value, index) => {
-    const { colour, strength } = heat(value, 2.2 / Math.sqrt(values.length));
-    [pen.fillStyle, pen.globalAlpha] = [colours[colour], strength];
-    pen.fillRect(index, 0, 1, 1);
-  });
-  return canvas;
+  const canvas = el("canvas", { class: "stripes", height: 1, role: "img", "aria-label": "Its vector" });
+  return paintStripes(page, canvas, values, 2.2 / Math.sqrt(values.length));
 }
 
 /** An arrow in the current colour, which keeps `from` and `short` pixels clear of its two ends. */
