@@ -10,11 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-import tornado.web
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_server.auth.authorizer import Authorizer
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
-from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from traitlets import Int
 
 from lab import visitors
@@ -142,20 +140,6 @@ class Kernels(AsyncMappingKernelManager):
                 "Please wait: this page opens as soon as one is free."
             )
         return None
-
-
-class Channels(KernelWebsocketHandler):
-    """A page that is closed as it connects ends its kernel too. Jupyter would wait a minute for
-    that kernel to come alive, and then print a traceback."""
-
-    async def pre_get(self) -> None:
-        preparing = asyncio.ensure_future(super().pre_get())  # type: ignore[no-untyped-call]
-        while not (await asyncio.wait([preparing], timeout=0.1))[0]:
-            if self.kernel_id not in self.kernel_manager:
-                preparing.cancel()
-                self.connection.disconnect()
-                raise tornado.web.HTTPError(404)
-        await preparing
 
 
 class OwnKernelsOnly(Authorizer):

@@ -14,21 +14,17 @@ from voila.tornado.handler import TornadoVoilaHandler
 from apps.catalogue import APPS, FOLDER
 from apps.kernels import Kernels, arriving
 from lab.errors import LabError, quoted
+from lab.storage import fingerprint
 from lab.visitors import NotForVisitors
-from widgets.frame import assets
+from widgets.frame import assets, tour_library
 from widgets.frame.export import standalone_view
 from widgets.frame.registry import downloads_needed
 from widgets.frame.runners import ManualRunner
-from widgets.tour import library
-from widgets.tour.file import read_tour
+from widgets.frame.tour_file import read_tour
 from widgets.tour.view import Tour
 
 TEMPLATES = FOLDER / "templates"
 _PAGES = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
-ERRORS = jinja2.Environment(
-    loader=jinja2.FunctionLoader(lambda _: "{{ status_code }}: {{ status_message }}"),
-    autoescape=True,
-)
 
 
 class _Page(JupyterHandler):
@@ -46,9 +42,33 @@ class _Page(JupyterHandler):
     @property
     def tours(self) -> dict[str, Path]:
         """A visitor sees their own, and of the server's owner only those that it was given."""
-        own = self.visitor / "tours" if self.visitor else library.own_folder()
+        own = self.visitor / "tours" if self.visitor else tour_library.own_folder()
         given: dict[str, Path] = self.settings["tours"]
-        return library.tours_in(library.SHIPPED, own) | given
+        return tour_library.tours_in(tour_library.SHIPPED, own) | given
+
+
+class Script(JupyterHandler):
+    """The front end's modules, whose imports the browser resolves itself."""
+
+    @staticmethod
+    @cache
+    def texts() -> dict[str, str]:
+        names = sorted(f"{file.parent.name}/{file.name}" for file in assets.STATIC.glob("*/*.js"))
+        return {name: assets.read(name) for name in names}
+
+    @staticmethod
+    @cache
+    def folder() -> str:
+        """It changes with any module, so a browser may keep them all for good."""
+        return f"scripts/{fingerprint(*Script.texts().values())}/"
+
+    @tornado.web.authenticated
+    def get(self, name: str) -> None:
+        if name not in self.texts():
+            raise tornado.web.HTTPError(404)
+        self.set_header("Content-Type", "text/javascript; charset=utf-8")
+        self.set_header("Cache-Control", "private, max-age=31536000, immutable")
+        self.finish(self.texts()[name])
 
 
 class Home(_Page):
@@ -60,7 +80,7 @@ class Home(_Page):
             apps=APPS.values(),
             tours=titles,
             is_shared=bool(self.visitor),
-            download_line=assets.read("frame/download.js"),
+            scripts=self.base_url + Script.folder(),
         )
 
 
@@ -111,7 +131,7 @@ class AppPage(_Page, TornadoVoilaHandler):  # type: ignore[misc]
 
     def fill_in(self, notebook: Any) -> None:
         """Give the notebook the picture to show while its kernel starts."""
-        notebook.metadata.opening = _app_opening(self.path_args[0], tuple(downloads_needed()))
+        notebook.metadata |= _app_opening(self.path_args[0], tuple(downloads_needed()))
 
 
 class TourPage(AppPage):
@@ -123,20 +143,22 @@ class TourPage(AppPage):
     def fill_in(self, notebook: Any) -> None:
         file = str(self.tours[self.path_args[0]])
         tour = Tour(file, runner=ManualRunner(interactive=True))
-        notebook.metadata |= {"opening": _opening(tour), "title": tour.TITLE}
+        notebook.metadata |= _opening(tour) | {"title": tour.TITLE}
         notebook.cells[0].source = f"import widgets\n\nwidgets.Tour({file!r})"
 
 
 @cache
-def _app_opening(name: str, absent: tuple[str, ...]) -> str:
+def _app_opening(name: str, absent: tuple[str, ...]) -> dict[str, Any]:
     """`absent` only tells the cache when a download has changed what the app opens on."""
     return _opening(APPS[name].view(runner=ManualRunner(interactive=True)))
 
 
-def _opening(view: Any) -> str:
+def _opening(view: Any) -> dict[str, Any]:
     """Its runner is never run, so no model loads in the server."""
     try:
-        return standalone_view(view._as_it_stands() | {"status": view.status})
+        traits = view._as_it_stands() | {"status": view.status}
+        modules = list(traits["spec"].pop("modules"))
+        return {"opening": standalone_view(traits), "modules": modules, "scripts": Script.folder()}
     finally:
         view.close()
 

@@ -5,7 +5,6 @@ import logging
 import os
 import re
 import secrets
-import socket
 import sys
 import threading
 import webbrowser
@@ -20,90 +19,56 @@ import tornado.ioloop
 import tornado.netutil
 import tornado.web
 from traitlets.config import Config
-from voila.app import Voila
 
 from apps import pages
 from apps.catalogue import APPS, FOLDER
 from apps.classroom import classroom, network_addresses
 from apps.first_download import FirstDownload
-from apps.kernels import Channels, Kernels, OwnKernelsOnly, ThisPython
+from apps.kernels import Kernels, OwnKernelsOnly, ThisPython
+from apps.patches import Route, TrimmedVoila
 from apps.ports import LOOPBACK, USUAL_KERNELS, bind
 from lab import visitors
 from lab.errors import LabError, quoted
 from widgets.frame import assets
-from widgets.tour.file import read_tour
-from widgets.tour.library import find_tour
+from widgets.frame.tour_file import read_tour
+from widgets.frame.tour_library import find_tour
 
 _WIDGET_EXTENSIONS = [
     "anywidget",
     "@jupyter-widgets/jupyterlab-manager",
     "@voila-dashboards/widgets-manager8",
 ]
-_WANTED_ROUTES = (
-    "api/kernels/",
-    "voila/static/",
-    "voila/templates/",
-    "voila/labextensions/",
-    "voila/api/themes/",
-)
 
 
-class _Server(Voila):  # type: ignore[misc]
-    sockets: list[socket.socket]
-    greeting: str
-    own_link: str
+def _routes(server: TrimmedVoila) -> list[Route]:
+    plotly_folder = str(assets.plotly_file().parent)
+    rendering = {
+        "template_paths": [str(pages.TEMPLATES), *server.template_paths],
+        "config": server.config,
+        "voila_configuration": server.voila_configuration,
+    }
+    return [
+        ("?", pages.Home),
+        ("login", pages.NoToken),
+        (f"({'|'.join(APPS)})", pages.AppPage, rendering),
+        ("tours/([^/]+)", pages.TourPage, rendering),
+        (f"{pages.Script.folder()}(.+)", pages.Script),
+        (r"(plotly\.min\.js)", tornado.web.StaticFileHandler, {"path": plotly_folder}),
+        ("voila/api/shutdown/(?P<kernel_id>.*)", pages.Shutdown),
+        ("voila/api/hold/(?P<kernel_id>.*)", pages.Hold),
+        ("api/download(?:/(start|stop))?", pages.Download),
+        *[("join", pages.Join)] * (server.tornado_settings["classroom"] is not None),
+    ]
 
-    def init_settings(self) -> dict[str, Any]:
-        # Jupyter's and Voila's error pages need files and routes that this server leaves out.
-        errors = {"jinja2_env": pages.ERRORS, "voila_jinja2_env": pages.ERRORS}
-        return {**super().init_settings(), **errors}
 
-    def init_handlers(self) -> list[Any]:
-        base, is_shared = self.base_url, self.tornado_settings["classroom"] is not None
-        wanted = tuple(base + route for route in _WANTED_ROUTES)
-        kept = [each for each in super().init_handlers() if each[0].startswith(wanted)]
-        # Voila's own handler never returns from a picture if a proxy has dropped the subprotocol.
-        channels = (r"api/kernels/(?P<kernel_id>[\w-]+)/channels", Channels)
-        plotly_folder = str(assets.plotly_file().parent)
-        rendering = {
-            "template_paths": [str(pages.TEMPLATES), *self.template_paths],
-            "config": self.config,
-            "voila_configuration": self.voila_configuration,
-        }
-        own: list[tuple[Any, ...]] = [
-            ("?", pages.Home),
-            ("login", pages.NoToken),
-            (f"({'|'.join(APPS)})", pages.AppPage, rendering),
-            ("tours/([^/]+)", pages.TourPage, rendering),
-            (r"(plotly\.min\.js)", tornado.web.StaticFileHandler, {"path": plotly_folder}),
-            ("voila/api/shutdown/(?P<kernel_id>.*)", pages.Shutdown),
-            ("voila/api/hold/(?P<kernel_id>.*)", pages.Hold),
-            ("api/download(?:/(start|stop))?", pages.Download),
-            channels,
-            *[("join", pages.Join)] * is_shared,
-        ]
-        return [*((base + route, *rest) for route, *rest in own), *kept]
-
-    def listen(self) -> None:
-        is_behind_proxy = "allow_origin" in self.tornado_settings
-        most = self.tornado_settings["websocket_max_message_size"]
-        listener = tornado.httpserver.HTTPServer(
-            self.app, xheaders=is_behind_proxy, max_body_size=most
-        )
-        listener.add_sockets(self.sockets)
-        print(self.greeting, flush=True)
-        self.tornado_settings["download"].start()
-        if self.open_browser:
-            threading.Thread(target=webbrowser.open, args=(self.own_link,), daemon=True).start()
-        if self.tornado_settings["classroom"]:
-            tornado.ioloop.PeriodicCallback(self.kernel_manager.end_swollen, 2000).start()
-        self.ioloop = tornado.ioloop.IOLoop.current()
-        try:
-            self.ioloop.start()
-        except KeyboardInterrupt:
-            pass
-        finally:
-            self.stop()
+def _begin(server: TrimmedVoila, greeting: str) -> None:
+    settings = server.tornado_settings
+    print(greeting, flush=True)
+    settings["download"].start()
+    if server.open_browser:
+        threading.Thread(target=webbrowser.open, args=(settings["link"],), daemon=True).start()
+    if settings["classroom"]:
+        tornado.ioloop.PeriodicCallback(server.kernel_manager.end_swollen, 2000).start()
 
 
 def serve(
@@ -146,7 +111,7 @@ def serve(
         settings: dict[str, Any] = {"websocket_max_message_size": largest}
         settings["download"] = FirstDownload()
         settings |= {"allow_origin": origin} if origin else {}
-        server = _Server(
+        server = TrimmedVoila(
             config=_config(share, kernels or USUAL_KERNELS),
             root_dir=str(FOLDER),
             port=port,
@@ -157,8 +122,9 @@ def serve(
             log_level="ERROR",
             tornado_settings=settings | {"classroom": room, "tours": given, "link": links[0]},
         )
-        server.sockets, server.own_link = sockets, links[0]
-        server.greeting = _greeting(links, kernels or USUAL_KERNELS if share else None)
+        greeting = _greeting(links, kernels or USUAL_KERNELS if share else None)
+        server.routes, server.sockets = _routes, sockets
+        server.when_listening = lambda: _begin(server, greeting)
         server.initialize([])
         server.start()
 

@@ -19,7 +19,7 @@ def page(browser):
     with hosts.offline_page(browser) as page:
         yield page
         assert page.outside == []
-        assert [crash for crash in page.crashes if "blob:" in crash] == []
+        assert [crash for crash in page.crashes if "blob:" in crash or "/scripts/" in crash] == []
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,11 @@
 import time
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
 
 from tests import hosts
+from widgets.frame import assets
 
 MISHAPS = {
     "Jupyter's look for the model is late": """{
@@ -16,15 +18,6 @@ MISHAPS = {
         const until = Date.now() + (new Error().stack.includes("anywidget") ? 2500 : 0);
         while (Date.now() < until);
         return create(blob);
-      };
-    }""",
-    "the page arrives in pieces": """{
-      const [find, pieces] = [document.getElementById.bind(document), ["", '{"model_']];
-      const piece = () => pieces.length && { text: pieces.shift() };
-      Object.defineProperty(document, "readyState", { get: () => "loading", configurable: true });
-      document.getElementById = (id) => {
-        if (!pieces.length) Promise.resolve().then(() => delete document.readyState);
-        return (id === "lab-widget" && piece()) || find(id);
       };
     }""",
 }
@@ -91,6 +84,17 @@ def test_a_page_says_that_its_cell_failed(page, lab_home, tmp_path):
 def test_what_is_absent_gets_a_plain_error(page, home, path):
     answer = page.request.get(hosts.app_address(home, path))
     assert answer.status in (403, 404) and f"{answer.status}: {answer.status_text}" in answer.text()
+
+
+def test_the_modules_are_served_as_they_are_written_and_only_with_the_token(page, browser, home):
+    page.goto(hosts.app_address(home, "evidence"))
+    folder = urljoin(home, page.locator("body").get_attribute("data-lab-scripts"))
+    answer = page.request.get(f"{folder}frame/page.js")
+    assert answer.headers["content-type"].startswith("text/javascript")
+    assert answer.text() == assets.read("frame/page.js")
+    assert page.request.get(f"{folder}frame/frame.css").status == 404
+    with hosts.offline_page(browser) as stranger:
+        assert stranger.request.get(f"{folder}frame/page.js").status == 403
 
 
 @pytest.mark.parametrize("has_joined", [True, pytest.param(False, marks=pytest.mark.slow)])

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import hosts
-from widgets.tour.file import read_tour
-from widgets.tour.library import SHIPPED, tours_in
+from widgets.frame.tour_file import read_tour
+from widgets.frame.tour_library import SHIPPED, tours_in
 
 STORED = Path(__file__).parents[1] / "fixtures" / "tour-1.toml"
 

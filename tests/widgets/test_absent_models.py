@@ -13,8 +13,8 @@ from lab.weights.released import download
 from widgets.frame import openings
 from widgets.frame.registry import BERT, BERT_TINY, GPT_2, STAND_INS
 from widgets.frame.runners import InlineRunner, ManualRunner
-from widgets.tour.file import read_tour
-from widgets.tour.library import SHIPPED, tours_in
+from widgets.frame.tour_file import read_tour
+from widgets.frame.tour_library import SHIPPED, tours_in
 from widgets.tour.stops import open_stop
 
 TYPED = "My aunt wrote a play about a lighthouse."

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import lab
 from lab.progress import silent
+from widgets.frame import assets
 from widgets.frame.latest import remember
 from widgets.frame.packing import from_json, to_json
 from widgets.frame.picker import picker_answers
@@ -68,7 +69,8 @@ def test_nothing_is_sent_once_python_is_ending(monkeypatch):
     monkeypatch.setattr(view.comm, "send", lambda **message: sent.append(message))
     view.update(count=2)
     assert len(sent) == 1
-    monkeypatch.setattr("widgets.frame.view.exiting", ending := threading.Event())
+    monkeypatch.setattr("widgets.frame.jobs.exiting", ending := threading.Event())
+    monkeypatch.setattr("widgets.frame.questions.exiting", ending)
     ending.set()
     view.update(count=3)
     assert len(sent) == 1
@@ -163,3 +165,18 @@ def test_a_source_has_its_files_version_and_not_the_working_folders(tmp_path, mo
     Path("rows.csv").touch()
     os.utime("rows.csv", (2e9, 2e9))
     assert version_of("") == before[0] and version_of("rows.csv::text=a") != before[1]
+
+
+def test_a_module_is_cut_at_its_imports_and_nowhere_else():
+    text = """// “é” from "./comment.js"
+import {
+  a,
+} from '../frame/dom.js';
+import "./effect.js";
+export * from "./parts.js";
+export const said = 'from "./text.js"';
+"""
+    pieces = assets.cut_at_imports("view/view.js", text)
+    assert pieces[1::2] == ["frame/dom.js", "view/effect.js", "view/parts.js"]
+    pieces[1::2] = ["../frame/dom.js", "./effect.js", "./parts.js"]
+    assert "".join(pieces) == text

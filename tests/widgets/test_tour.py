@@ -10,11 +10,11 @@ import lab
 import widgets
 from apps.catalogue import APPS
 from apps.cli import main
+from widgets.frame import tour_library
 from widgets.frame.runners import InlineRunner, ManualRunner
-from widgets.frame.touring import add_to_tour, own_tours
-from widgets.tour import library
-from widgets.tour.file import VIEWS, Stop, TourError, read_tour, settings_of
-from widgets.tour.stops import open_stop, stop_at
+from widgets.frame.tour_file import VIEWS, Stop, TourError, read_tour, settings_of
+from widgets.frame.touring import add_to_tour, own_tours, stop_at
+from widgets.tour.stops import open_stop
 
 STORED = Path(__file__).parents[1] / "fixtures" / "tour-1.toml"
 START = 'format = 1\n\n[[stop]]\nview = "masking"\n\n# the second\n[[stop]]\n'
@@ -22,7 +22,7 @@ START = 'format = 1\n\n[[stop]]\nview = "masking"\n\n# the second\n[[stop]]\n'
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
-    monkeypatch.setattr(library, "kept_folder", lambda name: tmp_path / name)
+    monkeypatch.setattr(tour_library, "kept_folder", lambda name: tmp_path / name)
 
 
 def test_a_tour_of_format_1_opens_whole():
@@ -34,8 +34,10 @@ def test_a_tour_of_format_1_opens_whole():
 
 
 def test_the_shipped_tours_visit_every_app():
-    stops = [stop for file in library.tours().values() for stop in read_tour(file).stops]
-    assert len(library.tours()) == 2 and {stop.view for stop in stops} == set(APPS) == set(VIEWS)
+    stops = [stop for file in tour_library.tours().values() for stop in read_tour(file).stops]
+    assert len(tour_library.tours()) == 2 and {stop.view for stop in stops} == set(APPS) == set(
+        VIEWS
+    )
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -88,9 +90,9 @@ def test_a_file_is_read_as_an_editor_saved_it(tmp_path):
 @given(st.lists(st.text(max_size=20) | st.sampled_from(["\x1b", "\\e", "\\\x1b", '"""', "\x7f"])))
 def test_any_typed_text_comes_back_from_a_tour(tmp_path_factory, typed):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(library, "kept_folder", tmp_path_factory.mktemp("tours").joinpath)
+        patch.setattr(tour_library, "kept_folder", tmp_path_factory.mktemp("tours").joinpath)
         stop = Stop("polysemy", "A “caption”", {"typed": typed, "centre": False})
-        assert read_tour(library.add_stop("mine", stop)[0]).stops == (stop,)
+        assert read_tour(tour_library.add_stop("mine", stop)[0]).stops == (stop,)
 
 
 @pytest.mark.parametrize("name", APPS)
@@ -99,15 +101,15 @@ def test_a_view_comes_back_as_it_was_added(name):
     changes = {"polysemy": {"selected": "", "model": "bert-mini"}, "attention": {"off": []}}
     changes["prompting"] = {"model": "gpt-mini", "compare": "HuggingFaceTB/SmolLM2-135M"}
     view.update(**changes.get(name, {}))
-    file, _ = library.add_stop("mine", stop_at(view, view.settings, ""))
+    file, _ = tour_library.add_stop("mine", stop_at(view, view.settings, ""))
     assert open_stop(read_tour(file).stops[0], ManualRunner()).settings == view.settings
     assert file.stat().st_size < 250
 
 
 def test_adding_keeps_the_users_own_edits_and_stops_at_their_mistakes():
     view = widgets.Evidence(tab="costs", runner=InlineRunner())
-    library.own_folder().mkdir()
-    file = Path(shutil.copy(STORED, library.own_folder() / "mine.toml"))
+    tour_library.own_folder().mkdir()
+    file = Path(shutil.copy(STORED, tour_library.own_folder() / "mine.toml"))
     title = read_tour(file).title
     assert add_to_tour(view, {"tour": title, "caption": "Dear"})["stop"] == 4
     assert file.read_text().startswith(STORED.read_text()) and own_tours() == [title]
@@ -131,27 +133,30 @@ def test_any_name_is_a_title_with_a_file_of_its_own():
     }
     for stops in (1, 2):
         for name, stem in names.items():
-            file = library.own_folder() / f"{stem}.toml"
-            assert library.add_stop(name, Stop("evidence", "", {})) == (file, stops)
-            assert read_tour(file).title == name and library.find_tour(name) == file
+            file = tour_library.own_folder() / f"{stem}.toml"
+            assert tour_library.add_stop(name, Stop("evidence", "", {})) == (file, stops)
+            assert read_tour(file).title == name and tour_library.find_tour(name) == file
     assert sorted(own_tours()) == sorted(names)
 
 
 def test_tours_with_one_title_are_told_apart_by_their_files():
-    library.own_folder().mkdir()
+    tour_library.own_folder().mkdir()
     for stem in ("one", "two"):
-        shutil.copy(STORED, library.own_folder() / f"{stem}.toml")
+        shutil.copy(STORED, tour_library.own_folder() / f"{stem}.toml")
     assert sorted(own_tours()) == ["one", "two"]
     with pytest.raises(TourError, match="give one of one, two"):
-        library.add_stop(read_tour(STORED).title, Stop("evidence", "", {}))
+        tour_library.add_stop(read_tour(STORED).title, Stop("evidence", "", {}))
 
 
 @pytest.mark.parametrize("name", ["representations", "pretrained  Language representations "])
 def test_adding_to_a_shipped_tour_copies_it(name):
-    shipped = read_tour(library.find_tour("representations"))
-    file, count = library.add_stop(name, Stop("evidence", "", {}))
-    assert file == library.find_tour("representations") and file.parent == library.own_folder()
-    assert count == len(shipped.stops) + 1 and len(library.tours()) == 2
+    shipped = read_tour(tour_library.find_tour("representations"))
+    file, count = tour_library.add_stop(name, Stop("evidence", "", {}))
+    assert (
+        file == tour_library.find_tour("representations")
+        and file.parent == tour_library.own_folder()
+    )
+    assert count == len(shipped.stops) + 1 and len(tour_library.tours()) == 2
 
 
 def test_data_that_is_only_in_memory_is_refused():

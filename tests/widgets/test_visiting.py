@@ -20,7 +20,7 @@ from widgets.frame import visiting
 from widgets.frame.picker import picker_answers
 from widgets.frame.registry import Registry, load
 from widgets.frame.runners import InlineRunner, ManualRunner
-from widgets.tour.file import settings_of
+from widgets.frame.tour_file import settings_of
 
 ROWS = "text,label\n" + "".join(f"we play game {n},{'ab'[n % 2]}\n" for n in range(40))
 # Each setting that names a model, data or a run, with those that put it to use.

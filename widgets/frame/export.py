@@ -27,7 +27,7 @@ def standalone_view(
 <script type="application/json" id="lab-stored">{stored}</script>
 <script type="module" async>
 {assets.read("frame/boot.js")}
-{assets.read("frame/standalone.js")}
+renderStored();
 </script>"""
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from lab.progress import Progress, Stopped
 from widgets.frame.reporting import plain_sentence, throttled
-from widgets.frame.runners import Runner
+from widgets.frame.runners import Runner, exiting
 
 Answer = Callable[[Any, Progress], Any]  # gives JSON or bytes
 
@@ -24,7 +24,8 @@ class Questions:
 
     def _answer(self, ticket: str, answer: Answer, arguments: Any) -> None:
         def reply(content: Mapping[str, Any], buffers: list[bytes] | None = None) -> None:
-            self._send({"id": ticket, **content}, buffers)
+            if not exiting.is_set():  # by then zmq has closed, and would print tracebacks
+                self._send({"id": ticket, **content}, buffers)
 
         progress = throttled(
             lambda doing, share: reply({"doing": doing, "share": share}),

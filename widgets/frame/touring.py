@@ -1,4 +1,4 @@
-"""The Python side of “Add this to my tour”. Its imports wait, as most pages never use it."""
+"""The Python side of “Add this to my tour”. What writes TOML is imported on first use."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -6,11 +6,13 @@ from typing import Any
 
 from lab.visitors import visitor_folder
 from widgets.frame import visiting
+from widgets.frame.runners import ManualRunner
+from widgets.frame.tour_file import Stop, TourError
 
 
 def own_tours(*_: object) -> list[str]:
     """By their titles, as on the home page, where those tell them apart. The latest is first."""
-    from widgets.tour.library import own_folder, title_of, tours
+    from widgets.frame.tour_library import own_folder, title_of, tours
 
     titles = {file: title_of(file) for file in tours().values()}
     uses = Counter(
@@ -22,10 +24,23 @@ def own_tours(*_: object) -> list[str]:
 
 
 def add_to_tour(view: Any, question: Mapping[str, str]) -> dict[str, Any]:
-    from widgets.tour.library import add_stop
-    from widgets.tour.stops import stop_at
+    from widgets.frame.tour_library import add_stop
 
     visiting.check_room()
     stop = stop_at(view, view._as_it_stands()["settings"], question["caption"])
     file, count = add_stop(question["tour"], stop)
     return {"file": None if visitor_folder() else str(file), "tour": file.stem, "stop": count}
+
+
+def stop_at(view: Any, settings: Mapping[str, Any], caption: str) -> Stop:
+    """It holds the models, and whatever else differs from how the view opens on them."""
+    if name := view._registry.in_memory(settings):
+        raise TourError(f"A tour's file cannot hold {name}: save it, and give the view its path.")
+    models = {name: settings[name] for name in view._DOWNLOADS}
+    plain = type(view)(**models, runner=ManualRunner())
+    plain.update(**models)
+    usual = plain.settings
+    plain.close()
+    changed = {name: value for name, value in settings.items() if value != usual[name]}
+    changed.pop("theme", None)  # the whole tour has one
+    return Stop(view.NAME, caption, models | changed)

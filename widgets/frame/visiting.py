@@ -147,4 +147,4 @@ def refuse_foreign_widgets() -> None:
     if visitor_folder():
         from comm import get_comm_manager
 
-        get_comm_manager().targets.pop("jupyter.widget", None)
+        get_comm_manager().register_target("jupyter.widget", lambda comm, _: comm.close())

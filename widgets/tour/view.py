@@ -12,9 +12,9 @@ from widgets.frame.packing import to_gzipped_json
 from widgets.frame.questions import Answer
 from widgets.frame.registry import Registry
 from widgets.frame.runners import HeldRunner, Runner
+from widgets.frame.tour_file import TourError, read_tour
+from widgets.frame.tour_library import find_tour
 from widgets.frame.view import Data, View
-from widgets.tour.file import TourError, read_tour
-from widgets.tour.library import find_tour
 from widgets.tour.settings import TourSettings
 from widgets.tour.stops import open_stop, view_class
 

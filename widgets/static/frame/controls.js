@@ -82,13 +82,13 @@ export function choice(page, name, label, options, { other, also = () => ({}) } 
 /** `none` names an entry for no model. `statics` adds the embedding table of the main model. */
 export function modelChoice(page, name, label, { none, statics = false, also } = {}) {
   async function lookAgain() { // another tab may have saved a run, or downloaded a model
-    page.kernel.shelf = await page.ask("models").catch(() => page.kernel.shelf);
+    page.kernel.models = await page.ask("models").catch(() => page.kernel.models);
     page.refresh();
   }
   const options = () => {
     const loaded = (page.data?.models ?? []).map((model) => [model.name, model.label]);
-    const known = new Map([...page.kernel.shelf.names, ...loaded]);
-    const [main, sizes] = [page.settings.model, page.kernel.shelf.sizes];
+    const known = new Map([...page.kernel.models.names, ...loaded]);
+    const [main, sizes] = [page.settings.model, page.kernel.models.sizes];
     if (statics && !main.startsWith("static:")) known.set(`static:${main}`, `${known.get(main) ?? main} static`);
     const entries = [...known].map(([value, text]) => {
       const size = value !== page.settings[name] && sizes[value];

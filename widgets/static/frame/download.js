@@ -1,6 +1,5 @@
 // @ts-check
 // One line on the models that are not on this computer yet: their size, progress, and Stop.
-// The home page runs this file alone, so it imports nothing.
 
 const LOOK_MS = 1000;
 

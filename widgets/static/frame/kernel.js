@@ -1,53 +1,71 @@
+// @ts-check
 // The conversation with Python. A change shows at once and is confirmed by its ticket later.
 
 import { bytesOf, unpack } from "./data.js";
+import { watchKernel } from "./patches.js";
+
+/**
+ * @typedef {Record<string, any>} Settings
+ * @typedef {"ended" | "unreachable" | "unstarted"} Loss
+ * @typedef {{ bytes?: ArrayBuffer, progress?: (doing: string, share: number | null) => void, signal?: AbortSignal }} Asking
+ * @typedef {object} Model anywidget's, or what stands in for it where there is no kernel
+ * @property {(name: string) => any} get
+ * @property {(message: object, callbacks?: undefined, buffers?: ArrayBuffer[]) => void} send
+ * @property {(events: string, listener: (...news: any[]) => void) => void} on
+ * @property {Model["on"]} off
+ * @property {any} [widget_manager]
+ * @property {Record<string, string>} [libraries] the answers that a saved page carries
+ * @property {Parameters<Model["send"]>[]} [queue] messages that wait for an app's kernel
+ */
 
 const QUIET_MS = 400; // local changes reach Python only after a pause, and nothing waits for them
 const newTicket = () => Math.random().toString(36).slice(2);
 
 export class Kernel {
+  /** @type {Settings} */ settings = {};
+  /** @type {Settings} */ unsent = {};
+  /** @type {{ id: string, changes: Settings, needsWork: boolean }[]} not yet confirmed by Python */
+  sent = [];
+  /** @type {Loss | null} */ lost = null;
+  questions = new Map();
+  closing = new AbortController();
+
+  /** @param {Model} model @param {() => void} changed */
   constructor(model, changed) {
+    this.model = model;
+    this.changed = changed;
     this.live = !model.libraries;
     this.local = new Set(["version", ...model.get("spec").local]);
-    this.sent = []; // changes that Python has not yet confirmed
-    this.unsent = {};
-    this.questions = new Map();
-    this.listeners = {
-      "change:settings change:status change:data": () => {
-        this.read();
-        changed();
-      },
-      "msg:custom": (message, buffers) => this.hear(message, buffers),
-    };
-    this.changed = changed;
     this.attach(model);
   }
 
-  /** Jupyter restarts a kernel that dies, but the view is not in the new one. */
-  checkOnKernel() {
-    const { status, connectionStatus } = this.process;
-    const hasEnded = this.lost === "ended" || /dead|restarting/.test(status);
-    this.lose(hasEnded ? "ended" : connectionStatus === "connected" ? null : "unreachable");
-  }
-
+  /** @param {Loss | null} lost */
   lose(lost) {
     if (lost === this.lost) return;
     this.lost = lost;
     this.changed();
   }
 
-  /** Talk to `model` from now on, and send it what was waiting for a kernel. */
+  /** Talk to `model` from now on, and send it what was waiting for a kernel. @param {Model} model */
   attach(model) {
-    const waiting = this.model?.queue ?? [];
+    const waiting = this.model.queue?.splice(0) ?? [];
     this.model = model;
-    this.shelf = { names: model.get("spec").models, sizes: model.get("spec").sizes };
-    this.lost = null;
-    for (const [events, listener] of Object.entries(this.listeners)) model.on(events, listener);
-    this.process = model.widget_manager?.kernel;
-    this.process?.statusChanged.connect(this.checkOnKernel, this);
-    this.process?.connectionStatusChanged.connect(this.checkOnKernel, this);
+    this.models = { names: model.get("spec").models, sizes: model.get("spec").sizes }; // for the menus
+    this.listen("change:settings change:status change:data", () => {
+      this.read();
+      this.changed();
+    });
+    this.listen("msg:custom", (message, buffers) => this.hear(message, buffers));
+    watchKernel(model, (lost) => this.lose(lost), this.closing.signal);
     this.read();
     for (const message of waiting) model.send(...message);
+  }
+
+  /** @type {Model["on"]} */
+  listen(events, listener) {
+    const { model } = this;
+    model.on(events, listener);
+    this.closing.signal.addEventListener("abort", () => model.off(events, listener));
   }
 
   read() {
@@ -75,6 +93,7 @@ export class Kernel {
     return this.sent.some(({ needsWork }) => needsWork);
   }
 
+  /** @param {Settings} changes @param {boolean} again */
   set(changes, again) {
     const computed = Object.keys(changes).filter((name) => !this.local.has(name));
     Object.assign(this.unsent, changes);
@@ -99,13 +118,15 @@ export class Kernel {
     this.model.send(message);
   }
 
+  /** @param {string} type */
   tell(type) {
     if (this.live) this.model.send({ type });
   }
 
+  /** @param {string} name @param {unknown} [question] @param {Asking} [options] @returns {Promise<any>} */
   ask(name, question, { bytes, progress, signal } = {}) {
     if (!this.live) {
-      const library = this.model.libraries[name];
+      const library = this.model.libraries?.[name];
       if (library) return Promise.resolve(bytesOf(library));
       return Promise.reject(new Error("This is a saved page: open the app to use the model."));
     }
@@ -120,6 +141,7 @@ export class Kernel {
     });
   }
 
+  /** @param {Record<string, any>} message @param {DataView[]} [buffers] */
   hear(message, buffers) {
     const question = this.questions.get(message.id);
     if (!question) return;
@@ -132,8 +154,6 @@ export class Kernel {
   close() {
     if (Object.keys(this.unsent).length) this.flushIfConnected();
     clearTimeout(this.timer);
-    this.process?.statusChanged.disconnect(this.checkOnKernel, this);
-    this.process?.connectionStatusChanged.disconnect(this.checkOnKernel, this);
-    for (const [events, listener] of Object.entries(this.listeners)) this.model.off(events, listener);
+    this.closing.abort();
   }
 }

@@ -1,16 +1,27 @@
+// @ts-check
 // The frame around every view. A view's `create(page)` fills `page.controls` and `page.body`, and
-// returns { draw(), table() }. `draw` is called whenever the data, settings, size or theme change;
-// `table` gives the rows of the CSV file, its header first.
+// returns a `View`. For its type, write: @import { Page } from "../frame/page.js"
 
 import { claimAddress } from "./address.js";
 import { button } from "./controls.js";
 import { el, replace } from "./dom.js";
-import { DownloadLine } from "./download.js";
+import { Footer } from "./footer.js";
 import { Kernel } from "./kernel.js";
 import { count } from "./numbers.js";
 import { saveMenu } from "./save.js";
 import { liveModel } from "./starting.js";
-import { WorkLine } from "./work.js";
+
+/** @import { Loss, Model, Settings } from "./kernel.js" */
+/**
+ * @typedef {object} View
+ * @property {() => void} draw is called whenever the data, settings, size or theme change
+ * @property {() => unknown[][]} [table] the rows of the CSV file, its header first
+ * @property {() => void} [reset]
+ * @property {() => void} [close]
+ * @typedef {object} Surroundings
+ * @property {(place: { model: Model, el: HTMLElement, tour?: Page }) => Promise<() => void>} render draws another view
+ * @property {Page} [tour] the page of the tour at which this is a stop
+ */
 
 const LOSSES = {
   ended: "This page's Python has stopped.",
@@ -18,35 +29,57 @@ const LOSSES = {
   unstarted: "Python did not start. The server's terminal may say why.",
 };
 const DARK_SCHEME = matchMedia("(prefers-color-scheme: dark)");
+/** @type {(a: unknown, b: unknown) => boolean} */
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
-class Page {
-  constructor(model, host, create) {
+export class Page {
+  /** @type {HTMLElement} */ controls = el("div", { class: "lab-controls" });
+  /** @type {HTMLElement} */ body = el("div", { class: "lab-body" });
+  noticeLine = el("p", { class: "lab-notice" });
+  errorLine = el("p", { class: "lab-error", role: "alert", hidden: true });
+  weakLine = el("span", { class: "lab-weak" });
+  tipBox = el("div", { class: "lab-tip lab-unsaved", hidden: true });
+  themeButton = button("", () => (this.tour ?? this).set({ theme: this.root.dataset.theme === "dark" ? "light" : "dark" }));
+  reloadButton = button("Reload", () => location.reload(), { title: "Your settings are kept" });
+  offerButton = button("", () => this.kernel.tell("stand-in"), { title: "It comes with the package, and knows far less" });
+  /** @type {(() => void)[]} */ watchers = [];
+  /** @type {string | null} */ complaint = null;
+  /** @type {unknown} the data of the last drawing */ drawn = null;
+  /** @type {unknown} the settings, theme and size of the last drawing */ look = null;
+  holds = 0; // parts of the drawing that are under way
+  knownEm = 0;
+  closing = new AbortController();
+
+  /** @param {Model} model @param {HTMLElement} host @param {(page: Page) => View} create @param {Surroundings} surroundings */
+  constructor(model, host, create, { render, tour }) {
     this.spec = model.get("spec");
     this.kernel = new Kernel(model, () => this.refresh());
     this.live = this.kernel.live;
-    this.host = host;
-    this.tour = host.labTour; // the page of the tour at which this is a stop
-    this.address = this.tour ? null : claimAddress(this.spec.name);
-    this.watchers = [];
-    this.holds = 0;
-    this.closing = new AbortController();
-    this.build(host);
+    this.render = render;
+    this.tour = tour;
+    this.address = tour ? null : claimAddress(this.spec.name);
+    this.footer = new Footer(this);
+    /** @type {HTMLElement} */
+    this.root = host.appendChild(this.build());
     this.view = create(this);
     this.restore();
     this.refresh();
-    this.resizes = new ResizeObserver(() => this.refresh());
-    this.resizes.observe(this.body);
-    this.themes = new MutationObserver(() => this.refresh());
-    this.themes.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
-    if (this.tour) this.themes.observe(this.tour.root, { attributeFilter: ["data-theme"] });
-    this.onAddress = () => this.restore();
-    addEventListener("hashchange", this.onAddress);
-    this.onScheme = () => this.refresh();
-    DARK_SCHEME.addEventListener("change", this.onScheme);
+    this.followSurroundings();
+  }
+
+  followSurroundings() {
+    const [refresh, { signal }] = [() => this.refresh(), this.closing];
+    const [resizes, themes] = [new ResizeObserver(refresh), new MutationObserver(refresh)];
+    resizes.observe(this.body);
+    themes.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
+    if (this.tour) themes.observe(this.tour.root, { attributeFilter: ["data-theme"] });
+    for (const observer of [resizes, themes]) signal.addEventListener("abort", () => observer.disconnect());
+    addEventListener("hashchange", () => this.restore(), { signal });
+    DARK_SCHEME.addEventListener("change", refresh, { signal });
   }
 
   get settings() { return this.kernel.settings; }
+  /** @returns {any} */
   get data() { return this.kernel.data; }
   get failed() { return Boolean(this.complaint ?? this.kernel.status.error); }
   get working() { return this.kernel.waiting || this.kernel.status.state === "busy"; }
@@ -57,13 +90,13 @@ class Page {
   /** The size of the view's type in pixels. It grows with the screen. */
   get em() { return this.knownEm ||= parseFloat(getComputedStyle(this.root).fontSize); }
 
-  /** A theme colour such as "ink" or "c0", for canvases and plotly. */
+  /** A theme colour such as "ink" or "c0", for canvases and plotly. @param {string} name */
   colour(name) { return getComputedStyle(this.root).getPropertyValue(`--lab-${name}`).trim(); }
 
-  /** Whether a control for this setting can work: a saved page has only the local ones. */
+  /** Whether a control for this setting can work: a saved page has only the local ones. @param {string} name */
   canSet(name) { return this.live || this.kernel.local.has(name); }
 
-  /** Change settings. With `again`, Python works afresh even if nothing has changed. */
+  /** Change settings. With `again`, Python works afresh even if nothing has changed. @param {Settings} changes */
   set(changes, { again = false } = {}) {
     this.complaint = this.overLimit(changes);
     if (!this.complaint) this.kernel.set(changes, again);
@@ -71,6 +104,7 @@ class Page {
     return !this.complaint;
   }
 
+  /** @param {Settings} changes */
   overLimit(changes) {
     for (const [name, value] of Object.entries(changes)) {
       const [called, longest] = this.spec.limits[name] ?? [];
@@ -86,30 +120,31 @@ class Page {
     return null;
   }
 
+  /** @type {Kernel["ask"]} */
   ask(name, question, options) { return this.kernel.ask(name, question, options); }
 
-  /** Show one plain sentence as an error. The picture stays. */
+  /** Show one plain sentence as an error. The picture stays. @param {string} sentence */
   complain(sentence) {
     this.complaint = sentence;
     this.refresh();
   }
 
-  /** The line under the question, on what to notice. */
+  /** The line under the question, on what to notice. @param {string} sentence */
   notice(sentence, { urgent = false } = {}) {
     this.noticeLine.textContent = this.noticeLine.title = sentence;
     this.noticeLine.classList.toggle("lab-urgent", urgent);
   }
 
-  /** Where the examples come from, for the foot of the view. */
-  credit(sentence) { this.creditLine.textContent = this.creditLine.title = sentence; }
+  /** Where the examples come from, for the foot of the view. @param {string} sentence */
+  credit(sentence) { this.footer.credit.textContent = this.footer.credit.title = sentence; }
 
-  /** Call `watcher` before each drawing, to bring a control up to date. */
+  /** Call `watcher` before each drawing, to bring a control up to date. @param {() => void} watcher */
   watch(watcher) { this.watchers.push(watcher); }
 
-  /** Call `listener` whenever the user comes back from another tab or window. */
+  /** Call `listener` whenever the user comes back from another tab or window. @param {() => void} listener */
   whenInFront(listener) { addEventListener("focus", listener, { signal: this.closing.signal }); }
 
-  /** The view stays "busy" until this promise, a part of the drawing, is settled. */
+  /** The view stays "busy" until this promise, a part of the drawing, is settled. @param {Promise<any>} promise */
   until(promise) {
     this.holds++;
     this.showStatus();
@@ -119,10 +154,13 @@ class Page {
     });
   }
 
-  /** Show a tip beside a pointer event, or hide it when there is no content. */
+  /**
+   * Show a tip beside a pointer event, or hide it when there is no content.
+   * @param {{ clientX: number, clientY: number } | null} [event] @param {...any} content
+   */
   tip(event, ...content) {
     this.tipBox.hidden = !content.length;
-    if (!content.length) return;
+    if (!event || !content.length) return;
     replace(this.tipBox, content);
     const [frame, box] = [this.root, this.tipBox].map((node) => node.getBoundingClientRect());
     const [x, y] = [event.clientX - frame.left, event.clientY - frame.top];
@@ -130,31 +168,9 @@ class Page {
     this.tipBox.style.top = `${y + 18 + box.height > frame.height ? y - box.height - 12 : y + 18}px`;
   }
 
-  build(host) {
-    const flipTheme = () => (this.tour ?? this).set({ theme: this.root.dataset.theme === "dark" ? "light" : "dark" });
+  build() {
     const home = document.body.dataset.labHome;
-    this.themeButton = button("", flipTheme);
-    this.reloadButton = button("Reload", () => location.reload(), { title: "Your settings are kept" });
-    this.noticeLine = el("p", { class: "lab-notice" });
-    this.errorLine = el("p", { class: "lab-error", role: "alert", hidden: true });
-    this.sourceLine = el("span", { class: "lab-source" });
-    this.creditLine = el("span", { class: "lab-credit" });
-    this.wordLine = el("span", { class: "lab-words lab-urgent" });
-    this.weakLine = el("span", { class: "lab-weak" });
-    this.offerButton = button("", () => this.kernel.tell("stand-in"), { title: "It comes with the package, and knows far less" });
-    this.download = this.live && new DownloadLine({
-      server: home,
-      view: {
-        absent: () => this.kernel.status.absent ?? [],
-        look: () => this.kernel.model.queue || this.kernel.lost || this.kernel.tell("look"),
-        download: (progress, signal) => this.ask("download", null, { progress, signal }),
-      },
-    });
-    this.work = new WorkLine(() => this.kernel.tell("stop"));
-    this.controls = el("div", { class: "lab-controls" });
-    this.body = el("div", { class: "lab-body" });
-    this.tipBox = el("div", { class: "lab-tip lab-unsaved", hidden: true });
-    this.root = el(
+    return el(
       "section",
       {
         class: `lab-view lab-${this.spec.name}`,
@@ -174,10 +190,9 @@ class Page {
         el("div", { class: "lab-lines" }, this.noticeLine, this.errorLine)),
       this.controls,
       this.body,
-      el("footer", {}, this.sourceLine, this.creditLine, this.wordLine, this.download.root, this.work.root),
+      this.footer.root,
       this.tipBox,
     );
-    host.append(this.root);
   }
 
   reset() {
@@ -200,7 +215,7 @@ class Page {
     if (this.working) this.root.dataset.labState = "busy";
     queueMicrotask(() => {
       this.queued = false;
-      this.knownEm = null; // measured once a drawing: asking in the middle of one forces a layout
+      this.knownEm = 0; // measured once a drawing: asking in the middle of one forces a layout
       this.applyTheme();
       for (const watcher of this.watchers) watcher();
       const look = [this.settings, this.stale, this.root.dataset.theme, this.body.clientWidth, this.body.clientHeight];
@@ -226,7 +241,7 @@ class Page {
 
   showStatus() {
     const { status, waiting } = this.kernel;
-    const lost = !this.tour && this.kernel.lost; // a tour speaks for its stops
+    const lost = this.tour ? null : this.kernel.lost; // a tour speaks for its stops
     const error = lost ? this.wayBack(lost) : this.complaint ?? (waiting ? null : status.error);
     const busy = this.working || this.holds > 0 || (this.data && !this.drawn);
     this.root.dataset.labState = error ? "error" : busy ? "busy" : "ready";
@@ -237,26 +252,17 @@ class Page {
     this.errorLine.classList.toggle("lab-waiting", Boolean(offer));
     this.offerButton.textContent = `Use ${offer} for now (weak)`;
     if (!offer || this.errorLine.firstChild?.textContent !== error) replace(this.errorLine, error, offer && this.offerButton);
-    const doing = this.kernel.model.queue ? "Starting Python" : status.doing;
-    this.work.show(this.kernel.lost ? null : doing, status.share);
-
-    const devices = [...new Set((this.data?.models ?? []).map(({ device }) => device))].join(" and ");
-    const how = status.recorded ? "Recorded by “make openings”" : this.live ? "Measured now" : "Saved page, measured";
-    const greyed = this.live ? "" : " · greyed controls need the model"; // a touch screen has no tooltips
-    const isChosen = this.spec.chosen.some((example) => Object.keys(example).every((name) => example[name] === this.settings[name]));
-    const chosen = isChosen ? " · an example chosen because it works" : "";
-    this.sourceLine.textContent = this.drawn && devices ? `${how} on ${devices}${chosen}${greyed}` : "";
-    this.wordLine.textContent = this.wordLine.title = this.data?.wordNote ?? "";
-    const mini = this.data?.models?.length <= 2 && this.data.models.find(({ name }) => this.spec.weak.includes(name));
+    const mini = this.data?.models?.length <= 2 && this.data.models.find((/** @type {any} */ { name }) => this.spec.weak.includes(name));
     this.weakLine.hidden = !mini;
     this.weakLine.textContent = mini ? `${mini.label} is small and weak` : "";
-    if (this.download) this.download.show();
+    this.footer.show();
     if (this.drawn && !busy && !this.announced) {
       this.announced = true;
       this.kernel.tell("shown"); // the model may load now: the first picture no longer competes
     }
   }
 
+  /** @param {Loss} lost */
   wayBack(lost) {
     if (this.address) return [LOSSES[lost], this.reloadButton];
     return lost === "ended" ? "The kernel has stopped: run the notebook's cells again." : LOSSES[lost];
@@ -266,20 +272,16 @@ class Page {
     this.view.close?.();
     this.closing.abort();
     this.kernel.close();
-    this.work.show(null);
-    if (this.download) this.download.close();
-    this.resizes.disconnect();
-    this.themes.disconnect();
+    this.footer.close();
     this.address?.release();
-    removeEventListener("hashchange", this.onAddress);
-    DARK_SCHEME.removeEventListener("change", this.onScheme);
   }
 }
 
-export function mount(model, host, create) {
-  const page = new Page(model, host, create);
+/** @type {(...parts: ConstructorParameters<typeof Page>) => () => void} */
+export function mount(model, host, create, surroundings) {
+  const page = new Page(model, host, create, surroundings);
   if (model.queue) {
-    liveModel().then((live) => {
+    liveModel(host).then((live) => {
       if (live) page.kernel.attach(live);
       else page.kernel.lose("unstarted");
       page.refresh();

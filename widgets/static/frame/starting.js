@@ -1,46 +1,56 @@
+// @ts-check
 // An app's page between its first picture and its kernel's joining it. On a slow device or network
-// that can take minutes. Voila's way to show a widget gives up after two seconds, so the page takes
-// the widget's model from Voila itself, and meanwhile tells the server that it is still there.
+// that can take minutes. Voila's way to show a widget gives up after two seconds, so the page waits
+// for the widget's model itself, and meanwhile tells the server that it is still there.
 
-const LOOK_MS = 25;
+/** @import { Model } from "./kernel.js" */
+/** @typedef {HTMLElement & { liveModel?: Model }} Host boot.js leaves the model on it */
+
 const HOLD_MS = 5_000;
 const PATIENCE_MS = 300_000;
 
-/** The page is still arriving, so a value may be absent, or only half there. */
-function stored(id) {
-  try {
-    return JSON.parse(document.getElementById(id).text);
-  } catch {
-    return {};
-  }
-}
-
+/** Null while that part of the page is still arriving. @param {"hold" | "shutdown"} action */
 function addressOf(action) {
-  const { baseUrl, kernelId } = stored("jupyter-config-data");
-  return kernelId && `${baseUrl}voila/api/${action}/${kernelId}`;
+  try {
+    const { baseUrl, kernelId } = JSON.parse(document.getElementById("jupyter-config-data")?.textContent ?? "");
+    return `${baseUrl}voila/api/${action}/${kernelId}`;
+  } catch {
+    return null;
+  }
 }
 
-/** The live model of the page's widget, or null if there will be none. */
-export async function liveModel() {
-  let isGone = false;
-  const holding = setInterval(async () => {
-    const answer = addressOf("hold") && await fetch(addressOf("hold"), { method: "POST" }).catch(() => null);
-    isGone ||= answer?.status === 404;
-  }, HOLD_MS);
-  const leave = () => addressOf("shutdown") && navigator.sendBeacon(addressOf("shutdown"));
+/** Resolves to whether the kernel is gone. */
+async function hold() {
+  const address = addressOf("hold");
+  const answer = address ? await fetch(address, { method: "POST" }).catch(() => null) : null;
+  return answer?.status === 404;
+}
+
+function leave() {
+  const address = addressOf("shutdown");
+  if (address) navigator.sendBeacon(address);
+}
+
+/**
+ * The live model of the page's widget, or null if there will be none.
+ * @param {Host} host
+ * @returns {Promise<Model | null>}
+ */
+export function liveModel(host) {
   addEventListener("pagehide", leave); // Voila does this too, but only once it has loaded
-  try {
-    for (let looks = 0; !isGone && looks < PATIENCE_MS / LOOK_MS; looks++) {
-      const [id, manager] = [stored("lab-widget").model_id, window.jupyterapp?.widgetManager];
-      if (!id && document.readyState !== "loading") break; // the notebook's cell has failed
-      if (id && manager?.has_model(id)) {
-        const model = await manager.get_model(id);
-        return model.get("spec") ? model : null;
-      }
-      await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
-    }
-    return null;
-  } finally {
-    clearInterval(holding);
-  }
+  return new Promise((resolve) => {
+    const end = () => {
+      clearInterval(holding);
+      resolve(host.liveModel?.get("spec") ? host.liveModel : null);
+    };
+    const check = () => {
+      const hasFailed = document.readyState !== "loading" && !document.getElementById("lab-widget");
+      if (host.liveModel || hasFailed) end();
+    };
+    const holding = setInterval(async () => (await hold()) && end(), HOLD_MS);
+    setTimeout(end, PATIENCE_MS);
+    host.addEventListener("live", check);
+    document.addEventListener("readystatechange", check);
+    check();
+  });
 }

@@ -55,10 +55,9 @@ export class Stage {
   open(number) {
     if (!this.stops.has(number)) {
       const host = el("div", { class: "tour-stop", "data-stop": number, inert: number !== this.current });
-      host.labTour = this.page;
       this.root.append(host);
       const mounted = (this.page.live ? liveModel : savedModel)(this.page, number)
-        .then((model) => this.page.host.labRender({ model, el: host }))
+        .then((model) => this.page.render({ model, el: host, tour: this.page }))
         .catch((error) => host.append(el("p", { class: "lab-explanation", role: "alert" }, error.message)));
       this.stops.set(number, { host, mounted });
     }

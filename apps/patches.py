@@ -1,0 +1,81 @@
+"""Every change to Voila and Jupyter for which they have no setting, each with its reason.
+
+These override methods that their makers do not document, so `pyproject.toml` caps their versions.
+The browser's patches are in `widgets/static/frame/patches.js`.
+"""
+
+import asyncio
+import socket
+from collections.abc import Callable
+from typing import Any
+
+import jinja2
+import tornado.httpserver
+import tornado.ioloop
+import tornado.web
+from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
+from voila.app import Voila
+
+Route = tuple[Any, ...]  # a pattern, its handler, and perhaps the handler's options
+
+_ERRORS = jinja2.Environment(
+    loader=jinja2.FunctionLoader(lambda _: "{{ status_code }}: {{ status_message }}"),
+    autoescape=True,
+)
+_WANTED_ROUTES = (
+    "api/kernels/",
+    "voila/static/",
+    "voila/templates/",
+    "voila/labextensions/",
+    "voila/api/themes/",
+)
+
+
+class Channels(KernelWebsocketHandler):
+    """A page that is closed as it connects ends its kernel too. Jupyter would wait a minute for
+    that kernel to come alive, and then print a traceback."""
+
+    async def pre_get(self) -> None:
+        preparing = asyncio.ensure_future(super().pre_get())  # type: ignore[no-untyped-call]
+        while not (await asyncio.wait([preparing], timeout=0.1))[0]:
+            if self.kernel_id not in self.kernel_manager:
+                preparing.cancel()
+                if self.connection:  # there is none if the kernel had gone before the request
+                    self.connection.disconnect()
+                raise tornado.web.HTTPError(404)
+        await preparing
+
+
+class TrimmedVoila(Voila):  # type: ignore[misc]
+    routes: Callable[["TrimmedVoila"], list[Route]]
+    sockets: list[socket.socket]
+    when_listening: Callable[[], None]
+
+    def init_settings(self) -> dict[str, Any]:
+        """Jupyter's and Voila's error pages need files and routes that this server leaves out."""
+        return {**super().init_settings(), "jinja2_env": _ERRORS, "voila_jinja2_env": _ERRORS}
+
+    def init_handlers(self) -> list[Route]:
+        """Voila would list its folder, run any notebook in it, and serve files with no token."""
+        wanted = tuple(self.base_url + route for route in _WANTED_ROUTES)
+        kept = [each for each in super().init_handlers() if each[0].startswith(wanted)]
+        # Voila's own handler never returns from a picture if a proxy has dropped the subprotocol.
+        own = [*self.routes(self), (r"api/kernels/(?P<kernel_id>[\w-]+)/channels", Channels)]
+        return [*((self.base_url + route, *rest) for route, *rest in own), *kept]
+
+    def listen(self) -> None:
+        """Voila takes no sockets that are already bound, and no limit on a request's size."""
+        listener = tornado.httpserver.HTTPServer(
+            self.app,
+            xheaders="allow_origin" in self.tornado_settings,  # so it is behind a proxy
+            max_body_size=self.tornado_settings["websocket_max_message_size"],
+        )
+        listener.add_sockets(self.sockets)
+        self.when_listening()
+        self.ioloop = tornado.ioloop.IOLoop.current()
+        try:
+            self.ioloop.start()
+        except KeyboardInterrupt:
+            pass
+        finally:
+            self.stop()
