@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, Self, overload
 
-from lab.data.formats.originals import Original
+from lab.data.formats.tables import Original
 from lab.data.notices import LeftOut, Settled, counted
 from lab.errors import DataError, quoted
 from lab.text.words import Span, fold

@@ -10,8 +10,7 @@ from typing import Self
 
 from lab.data.examples import Examples, read_expecting
 from lab.data.fetching.sources import Source
-from lab.data.formats.originals import Original, Shown
-from lab.data.formats.tables import cell_text, whole_characters
+from lab.data.formats.tables import Original, Shown, cell_text, whole_characters
 from lab.data.labelled.columns import ColumnError
 from lab.downstream.answers import answers, as_examples, head_of
 from lab.downstream.shape import TaskShape

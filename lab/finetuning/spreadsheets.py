@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from lab.data.formats.originals import Shown
+from lab.data.formats.tables import Shown
 from lab.errors import DataError, quoted
 from lab.storage import written_aside
 

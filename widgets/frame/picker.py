@@ -62,7 +62,7 @@ def _upload(question: dict[str, Any], progress: Progress) -> str:
 def _preview(registry: Registry, question: dict[str, Any], progress: Progress) -> dict[str, Any]:
     """The preview and the source as one string, or else a doubt and the options that settle it."""
     from lab.data.choices import Doubt, with_choices
-    from lab.data.formats.encodings import ENCODINGS
+    from lab.data.formats.files import ENCODINGS
     from lab.data.formats.readers import starts_with_data
     from lab.data.labelled.columns import ColumnError
     from lab.data.notices import for_apps

@@ -13,8 +13,7 @@ from typing import Any
 from lab.data import limits, names
 from lab.data.choices import Choices
 from lab.data.formats import archives, files
-from lab.data.formats.originals import Shown
-from lab.data.formats.tables import Row, Table, cell_text, from_grid, from_records
+from lab.data.formats.tables import Row, Shown, Table, cell_text, from_grid, from_records
 from lab.data.notices import Advice, Notices, listed_in_quotes
 from lab.errors import DataError, quoted
 from lab.progress import Progress

@@ -9,8 +9,7 @@ from typing import Any
 from lab.data import names
 from lab.data.choices import Choices, split_name
 from lab.data.formats import files
-from lab.data.formats.originals import Shown
-from lab.data.formats.tables import Table, from_grid, from_records, with_gaps
+from lab.data.formats.tables import Shown, Table, from_grid, from_records, with_gaps
 from lab.data.notices import Notices, Place
 from lab.errors import DataError, quoted
 from lab.progress import Progress

@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time
-from typing import Any
+from typing import Any, Self
 
 from lab.data import limits, names
 from lab.data.choices import Choices
-from lab.data.formats.originals import Original
 from lab.data.notices import Advice, Notices, Place
 from lab.errors import DataError, quoted
 
@@ -17,6 +16,36 @@ Row = tuple[Place, Sequence[Any]]
 
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d")
+
+
+class Shown(str):
+    """A number, a date or a truth value as it is shown, which remembers what it is."""
+
+    value: object
+    number_format: str | None  # a workbook's
+
+    @classmethod
+    def of(cls, text: str, value: object, number_format: str | None = None) -> Self:
+        shown = cls(text)
+        shown.value, shown.number_format = value, number_format
+        return shown
+
+
+@dataclass(frozen=True)
+class Original:
+    """A user's table as it stands in its file, so that a column can be added row for row.
+
+    Every row is in its place: a title, the header, and the empty and the unusable rows too.
+    """
+
+    rows: Sequence[Sequence[Any]]
+    header: int | None  # its position among the rows
+    used: Sequence[Sequence[int]]  # for each row that was read, the positions that it came from
+
+    @property
+    def start(self) -> int:
+        """Of the rows under the header."""
+        return 0 if self.header is None else self.header + 1
 
 
 @dataclass

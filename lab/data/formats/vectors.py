@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from lab.data import limits
 from lab.data.formats import archives, files
-from lab.data.formats.encodings import detect_encoding, mend_stray_bytes
 from lab.data.notices import counted, listed_in_quotes
 from lab.errors import DataError, quoted
 from lab.progress import Progress, silent
@@ -93,7 +92,7 @@ def _entries(path: Path, progress: Progress) -> _Entries:
             limits.check_size(path.name, 4 * shape[0] * shape[1], limits.VECTOR_BYTES)
             yield from _binary_entries(path, stream, *shape)
         else:
-            encoding = detect_encoding(start)
+            encoding = files.detect_encoding(start)
             yield from _text_entries(path, io.TextIOWrapper(stream, encoding, "surrogateescape"))
 
 
@@ -159,7 +158,7 @@ def _text_entries(path: Path, text: io.TextIOWrapper) -> _Entries:
                 f"{width or 'its'} numbers; mend it or download the file again."
             )
         count += 1
-        yield mend_stray_bytes(word), vector.tobytes()
+        yield files.mend_stray_bytes(word), vector.tobytes()
     if header and count < int(header[1]):
         raise DataError(
             f"{quoted(path.name)} has {count:,} of the {int(header[1]):,} vectors that its first "
