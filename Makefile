@@ -7,7 +7,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 # The test tools are installed uncompiled, so each process must keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run prepare notebook test test-full lint lint-js bench openings pins browser
+.PHONY: run prepare notebook test test-full lint lint-js bench docs openings pins browser
 
 run: .venv/installed
 	$(BIN)/transfer-lab serve $(ARGS)
@@ -41,6 +41,9 @@ endif
 
 bench: browser
 	$(BIN)/python -m tests.benchmarks.run $(ARGS)
+
+docs: .venv/installed-dev
+	$(BIN)/mkdocs build --strict --site-dir build/site
 
 openings: .venv/installed
 	$(BIN)/python -m apps.record_openings $(ARGS)

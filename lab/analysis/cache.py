@@ -10,7 +10,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from lab.data.corpora.array_folders import ArrayWriter, cached_arrays, read_arrays
+from lab.array_folders import ArrayWriter, cached_arrays, read_arrays
 from lab.errors import DataError
 from lab.progress import Progress
 from lab.storage import cache_entry, fingerprint

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.data.corpora.array_folders import ArrayWriter, cached_arrays
+from lab.array_folders import ArrayWriter, cached_arrays
 from lab.data.corpus import Corpus
 from lab.progress import Progress, silent
 from lab.storage import cache_entry, fingerprint

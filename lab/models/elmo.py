@@ -21,7 +21,7 @@ from lab.models.backbone import STATES_ONLY, Backbone, Batch, Reading, Request
 from lab.models.elmo_lstm import over_time
 from lab.models.fast.dropout import Dropout
 from lab.models.lstm import LstmWeights, State, Step, lstm_steps
-from lab.text.characters import CHARACTERS, FILLER, CharacterTokenizer, spell_all
+from lab.text.characters import CHARACTERS, FILLER, spell_all
 from lab.text.tokenizer import Tokenizer
 
 _WORDS_AT_ONCE = 1024  # the CNN's windows of a whole vocabulary would not fit in memory
@@ -243,6 +243,3 @@ class WordEncoder(Backbone):
 def build(settings: dict[str, Any], heads: Collection[str]) -> tuple[Elmo, dict[str, nn.Module]]:
     shape = ElmoSettings(**settings)
     return Elmo(shape), {"both_ways": SharedSoftmax(shape)} if "both_ways" in heads else {}
-
-
-make_tokenizer = CharacterTokenizer

@@ -7,7 +7,7 @@ from itertools import chain, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.data.corpora.array_folders import ArrayWriter, cached_arrays
+from lab.array_folders import ArrayWriter, cached_arrays
 from lab.data.corpora.uses import TaggedSentence, Use
 from lab.progress import Progress
 from lab.storage import cache_entry, fingerprint

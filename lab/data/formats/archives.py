@@ -4,11 +4,10 @@ import io
 import lzma
 import shutil
 import tarfile
-import time
 import zipfile
 import zlib
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import IO, Any, cast
 
 from lab.data import limits
 from lab.data.formats import files
@@ -80,22 +79,21 @@ def _unpack(archive: Path, folder: Path, progress: Progress) -> None:
             raise DataError(f"{quoted(archive.name)} holds {quoted(name)} twice; rename one.")
         return path.as_posix()
 
-    def plain_file(member: tarfile.TarInfo, destination: str) -> tarfile.TarInfo | None:
-        if member.isdir():
-            return None
+    def plain_name(member: tarfile.TarInfo) -> str:
         if not member.isfile():
             raise DataError(
                 f"{quoted(archive.name)} holds a link or a device, {quoted(member.name)}, "
                 "which could lead outside its folder; pack plain files only."
             )
-        member.name = checked(member.name, member.size)
-        member.mtime = time.time()  # a cleaner of caches removes what looks old
-        return tarfile.data_filter(member, destination)
+        return checked(member.name, member.size)
 
     with io.BufferedReader(_Watched(archive, progress), files.BLOCK) as stream:
         if archive.suffix.lower() != ".zip":
             with tarfile.open(fileobj=stream) as tar:
-                tar.extractall(folder, filter=plain_file)
+                for entry in (each for each in tar if not each.isdir()):
+                    (file := folder / plain_name(entry)).parent.mkdir(parents=True, exist_ok=True)
+                    with file.open("wb") as out:  # its bytes alone, with no owner, mode or time
+                        shutil.copyfileobj(cast(IO[bytes], tar.extractfile(entry)), out)
             return
         with zipfile.ZipFile(stream) as opened:
             check_zip(archive, opened.infolist(), limits.ARCHIVE_BYTES)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lab.array_folders import read_arrays
 from lab.data.corpora import word_index
-from lab.data.corpora.array_folders import read_arrays
 from lab.data.corpora.uses import Use
 from lab.data.corpus import open_corpus
 from lab.data.search import find_uses, tagged_uses

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
+from lab.array_folders import read_arrays
 from lab.data import token_cache
-from lab.data.corpora.array_folders import read_arrays
 from lab.data.corpus import open_corpus
 from lab.data.token_cache import tokenize_corpus
 from lab.progress import Stopped
