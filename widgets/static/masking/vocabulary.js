@@ -1,9 +1,12 @@
 // WordPiece and BPE learning their vocabularies from one corpus, merge by merge.
 
-import { chart } from "../frame/charts.js";
+import { stepAxis } from "../frame/axes.js";
+import { chart } from "../frame/chart.js";
 import { button, panel, slider, textBox } from "../frame/controls.js";
 import { clamp, el, replace } from "../frame/dom.js";
-import { count, explanation, plural, scrollPanel } from "./parts.js";
+import { dots, line } from "../frame/marks.js";
+import { count, fixed } from "../frame/numbers.js";
+import { explanation, plural, scrollPanel } from "./parts.js";
 import { corpusCredit, corpusPicker } from "./recipe.js";
 
 const METHODS = {
@@ -12,6 +15,41 @@ const METHODS = {
 };
 const RECENT = 8;
 
+function drawCurve(page, host, { methods, corpusWords }, done) {
+  const curves = methods.map(({ tokens }) => [...tokens.values].map((total, merge) => [merge, total / corpusWords]));
+  chart(page, host, {
+    label: "Tokens per word, by the number of merges", explore: true,
+    across: stepAxis(Math.max(1, ...curves.map((points) => points.length - 1)), "merges"),
+    up: { low: 0, high: 1.05 * Math.max(...curves.map(([[, first]]) => first)) },
+    marks: curves.map((points, index) => {
+      const { name, colour } = METHODS[methods[index].method];
+      return [
+        line(points, { colour, width: 2.5, tip: (merge) => `${name}: ${fixed(points[merge][1])}` }),
+        dots([points[Math.min(done, points.length - 1)]], { colour, radius: 0.33 }),
+      ];
+    }),
+  });
+}
+
+const piecesAt = (history, done) => history.findLast(([from]) => from <= done)[1];
+
+function drawSide(wanted, { cut, merges: list }, { method, merges, histories, alphabet }) {
+  const done = Math.min(wanted, merges.length);
+  const newest = merges[done - 1]?.[2];
+  const chip = (piece) => el("span", { class: piece === newest ? "chip new" : "chip" }, piece);
+  replace(cut.inside, histories.map((history) => el("span", { class: "word" }, piecesAt(history, done).map(chip))));
+  const size = alphabet + new Set(merges.slice(0, done).map(([, , piece]) => piece)).size;
+  list.aside.textContent = `vocabulary: ${count(size)}`;
+  const row = ([left, right, piece, seen, gain], back) => el("tr", {},
+    el("td", {}, el("small", {}, done - back)), el("td", {}, `${left} + ${right}`), el("td", {}, chip(piece)),
+    el("td", {}, count(method === "bpe" ? seen : Math.round(gain))));
+  const heads = ["", "pair", "new piece", method === "bpe" ? "times seen" : "gain, nats"];
+  const recent = merges.slice(Math.max(0, done - RECENT), done).reverse();
+  replace(list.inside, done
+    ? el("table", {}, el("tr", {}, heads.map((head) => el("th", {}, head))), recent.map(row))
+    : explanation(`None yet: the vocabulary is the corpus's ${count(alphabet)} single characters.`));
+}
+
 export function vocabularyScreen(page) {
   const sides = Object.values(METHODS).map(({ name, rule, look }) => {
     const side = { cut: scrollPanel(`cut ${look}`, name), merges: scrollPanel(`merges ${look}`, "Latest merges") };
@@ -19,7 +57,6 @@ export function vocabularyScreen(page) {
     return side;
   });
   const curve = panel("curve", "Tokens per word");
-  const plot = el("div", { class: "lab-fill" });
   const most = () => Math.max(0, ...(page.data?.methods ?? []).map(({ merges }) => merges.length));
   const now = () => Math.min(page.settings.merges, most());
   const move = (by) => page.set({ merges: clamp(now() + by, 0, most()) });
@@ -31,7 +68,6 @@ export function vocabularyScreen(page) {
   const root = el("div", { class: "screen vocabulary" },
     sides.map(({ cut }) => cut.root), sides.map(({ merges }) => merges.root), curve.root, scrub);
   let timer = null;
-  curve.content.append(plot);
   curve.aside.textContent = "in the corpus";
 
   function play() {
@@ -52,41 +88,9 @@ export function vocabularyScreen(page) {
     playing.textContent = "▶ Play";
   }
 
-  const piecesAt = (history, done) => history.findLast(([from]) => from <= done)[1];
-
-  function drawSide({ cut, merges: list }, { method, merges, histories, alphabet }) {
-    const done = Math.min(now(), merges.length);
-    const newest = merges[done - 1]?.[2];
-    const chip = (piece) => el("span", { class: piece === newest ? "chip new" : "chip" }, piece);
-    replace(cut.inside, histories.map((history) => el("span", { class: "word" }, piecesAt(history, done).map(chip))));
-    const size = alphabet + new Set(merges.slice(0, done).map(([, , piece]) => piece)).size;
-    list.aside.textContent = `vocabulary: ${count(size)}`;
-    const row = ([left, right, piece, seen, gain], back) => el("tr", {},
-      el("td", {}, el("small", {}, done - back)), el("td", {}, `${left} + ${right}`), el("td", {}, chip(piece)),
-      el("td", {}, count(method === "bpe" ? seen : Math.round(gain))));
-    const heads = ["", "pair", "new piece", method === "bpe" ? "times seen" : "gain, nats"];
-    const recent = merges.slice(Math.max(0, done - RECENT), done).reverse();
-    replace(list.inside, done
-      ? el("table", {}, el("tr", {}, heads.map((head) => el("th", {}, head))), recent.map(row))
-      : explanation(`None yet: the vocabulary is the corpus's ${count(alphabet)} single characters.`));
-  }
-
-  function drawCurve({ methods, corpusWords }) {
-    const traces = methods.flatMap(({ method, tokens }) => {
-      const y = [...tokens.values].map((total) => total / corpusWords);
-      const [color, at] = [page.colour(METHODS[method].colour), Math.min(now(), y.length - 1)];
-      return [
-        { y, mode: "lines", line: { color, width: 2.5 }, hovertemplate: `${METHODS[method].name}: %{y:.2f}<extra></extra>` },
-        { x: [at], y: [y[at]], mode: "markers", marker: { color, size: 12 }, cliponaxis: false, hoverinfo: "skip" },
-      ];
-    });
-    const xaxis = { range: [0, Math.max(1, most())], nticks: 4, title: { text: "merges", standoff: 2 } };
-    chart(page, plot, traces, { xaxis, yaxis: { rangemode: "tozero" } });
-  }
-
   function draw(data) {
-    data.methods.forEach((method, index) => drawSide(sides[index], method));
-    drawCurve(data);
+    data.methods.forEach((method, index) => drawSide(now(), sides[index], method));
+    drawCurve(page, curve.content, data, now());
     const tokens = (done) => data.methods
       .map(({ histories }) => histories.reduce((sum, history) => sum + piecesAt(history, done).length, 0));
     const [wordPiece, bpe] = tokens(now());

@@ -2,10 +2,10 @@
 
 import { button, segments } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
+import { count } from "../frame/numbers.js";
 import { analogiesScreen } from "./analogies.js";
 import { modelControls } from "./models.js";
 import { neighboursScreen } from "./neighbours.js";
-import { count } from "./parts.js";
 import { sensesScreen } from "./senses.js";
 import { trainingScreen } from "./training.js";
 
@@ -17,6 +17,17 @@ const SCREENS = [
   ["analogies", "Analogies", analogiesScreen],
   ["senses", "One vector", sensesScreen],
 ];
+
+function credit(page) {
+  const {
+    models: [model],
+    size: [words, width],
+    eligible,
+  } = page.data;
+  const what = model.offers.includes("context") ? `${model.label}'s embedding table` : model.label;
+  const among = eligible < words ? ` Answers come from the ${count(eligible)} that are not rare.` : "";
+  return `${what}: ${count(words)} words of ${count(width)} numbers.${among} Cosines are taken in the full space.`;
+}
 
 export function create(page) {
   const screens = Object.fromEntries(SCREENS.map(([name, , make]) => [name, make(page)]));
@@ -63,22 +74,11 @@ export function create(page) {
     );
   }
 
-  function credit() {
-    const {
-      models: [model],
-      size: [words, width],
-      eligible,
-    } = page.data;
-    const what = model.offers.includes("context") ? `${model.label}'s embedding table` : model.label;
-    const among = eligible < words ? ` Answers come from the ${count(eligible)} that are not rare.` : "";
-    return `${what}: ${count(words)} words of ${count(width)} numbers.${among} Cosines are taken in the full space.`;
-  }
-
   function draw() {
     const data = page.data[page.settings.tab];
     if (!data) return;
     page.tip();
-    page.credit(credit());
+    page.credit(credit(page));
     [open.root.hidden, explanation.hidden] = [Boolean(data.explanation), !data.explanation];
     if (data.explanation) explain(data);
     else open.draw(data);
