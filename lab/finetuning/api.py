@@ -25,8 +25,17 @@ def finetune(
 ) -> Model:
     """Teach a copy of `model` the task of `data`, which is anything that `read_examples` takes.
 
-    `strategy` is "full" (the default), "frozen", "ulmfit" or "scratch". The run is saved in the
-    folder `out`, if one is given; `resume` goes on from the last checkpoint there.
+    `strategy` says what learns, besides the new layers that the task needs:
+
+    - "full" (the default): every weight.
+    - "frozen": none of the pretrained weights, which only supply features.
+    - "lora": a change of low rank to a few matrices, which is merged into them at the end. Its
+      settings are `rank` (8), `alpha` (16) and `targets`, the names of the matrices.
+    - "ulmfit": every weight, with ULMFiT's language model, rates and gradual unfreezing.
+    - "scratch": every weight, from random values.
+
+    The run is saved in the folder `out`, if one is given; `resume` goes on from the last
+    checkpoint there. The result is a `Model` that can `predict`.
 
     Further keywords are settings, such as `epochs` or `rate`, and the options `steps`, `held_out`,
     `unlabelled`, `overwrite`, `device`, `precision`, `accumulate`, `compile`, `evaluate_every`,

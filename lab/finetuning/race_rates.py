@@ -38,7 +38,7 @@ def options_for(strategy: str, pool: Examples) -> dict[str, Any]:
 
 def first_guess(parent: Model, strategy: str) -> float:
     """A short run needs a higher rate than the papers' long ones."""
-    times = {"scratch": 1, "frozen": 6, "full": 3, "ulmfit": 1, "lora": 3}[strategy]
+    times = {"scratch": 1, "frozen": 6, "full": 3, "ulmfit": 1, "lora": 2}[strategy]
     return float(f"{times * usual_tuning(strategy, parent).rate:.0e}")
 
 

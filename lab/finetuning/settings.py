@@ -114,8 +114,11 @@ def usual_tuning(strategy: str, model: Model) -> Tuning:
         has_next_word = takes_markers(model, strategy) and "lm" in model.offers
         return Tuning(rate=rate, auxiliary=0.5 * has_next_word)
     if strategy == "lora":
-        # No auxiliary loss: it holds a model near its parent, which the low rank does already.
-        return Tuning(rate=3e-3 if is_small else 3e-4 if is_transformer else 1e-2, rank=8, alpha=16)
+        # No auxiliary loss: it would score the whole vocabulary at every token, where LoRA is
+        # meant to be cheap, and the frozen weights already hold the model near its parent.
+        otherwise = 1e-2 if "context" in model.offers else 3e-2
+        rate = 5e-3 if is_small else 5e-4 if is_transformer else otherwise
+        return Tuning(rate=rate, rank=8, alpha=16.0)
     return Tuning(
         rate=5 * rate,
         epochs=8,
