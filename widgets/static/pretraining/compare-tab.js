@@ -99,15 +99,17 @@ export class CompareTab {
   drawCharts(shown) {
     const { page } = this;
     const { axis } = page.settings;
-    const pointsOf = (run, part) => run[part][axis].map((at, index) => [at, run[part].loss[index]]);
+    const pointsOf = (run, part) => run[part][axis].map((at, index) => [at, run[part].loss[index]]).filter(([, loss]) => Number.isFinite(loss));
     const faint = (run) => line(pointsOf(run, "training"), { colour: colourName(shown.indexOf(run)), width: 1, opacity: 0.45 });
-    const strong = (run, part) => line(pointsOf(run, part),
-      { colour: colourName(shown.indexOf(run)), width: 3.5, name: run.label, tip: (index) => `${run.label}: ${fixed(run[part].loss[index])}` });
+    const strong = (run, part) => {
+      const points = pointsOf(run, part);
+      return line(points, { colour: colourName(shown.indexOf(run)), width: 3.5, name: run.label, tip: (index) => `${run.label}: ${fixed(points[index][1])}` });
+    };
     const acrossOf = (lines) => ({
       low: 0, high: Math.max(1, ...lines.flatMap(({ points }) => points.slice(-1).map(([at]) => at))), whole: true,
       title: axis === "step" ? "steps" : "tokens read",
     });
-    const lossesOf = (lines) => lines.flatMap(({ points }) => points.map(([, loss]) => loss)).filter(Number.isFinite);
+    const lossesOf = (lines) => lines.flatMap(({ points }) => points.map(([, loss]) => loss));
     const { sentence, alike } = comparability(shown);
     this.caveat.textContent = sentence;
     this.caveat.classList.toggle("warning", !alike);
