@@ -115,8 +115,8 @@ def _drawn_app(name: str, changes: list[str], progress: Progress) -> Any:
 
 def _tour(source: str, changes: list[str], progress: Progress) -> Any:
     from widgets.frame.runners import InlineRunner
-    from widgets.tour.file import TourError
-    from widgets.tour.library import find_tour, tours
+    from widgets.frame.tour_file import TourError
+    from widgets.frame.tour_library import find_tour, tours
     from widgets.tour.view import Tour
 
     try:

@@ -15,8 +15,8 @@ from lab.storage import cache_folder, kept_folder
 from lab.weights.hub import cached_folder
 from lab.weights.shipped import shipped_names
 from widgets.frame.registry import OPENED_ON, SUGGESTED, label
-from widgets.tour.file import read_tour
-from widgets.tour.library import tours
+from widgets.frame.tour_file import read_tour
+from widgets.frame.tour_library import tours
 
 _LEAST_FREE_BYTES, _AMPLE_FREE_BYTES = 5 * 10**8, 3 * 10**9
 

@@ -15,8 +15,8 @@ from lab.weights.loading import load
 from lab.weights.shipped import shipped_names
 from widgets.frame.registry import BERT, GPT_2, OPENED_ON, downloads_needed, label
 from widgets.frame.runners import ManualRunner
-from widgets.tour.file import Stop, read_tour
-from widgets.tour.library import tours
+from widgets.frame.tour_file import Stop, read_tour
+from widgets.frame.tour_library import tours
 from widgets.tour.stops import open_stop
 
 _INDEXED = (BERT, GPT_2)  # for Polysemy; the apps only read with the others

@@ -20,10 +20,10 @@ from widgets.frame import openings
 from widgets.frame.packing import shortened
 from widgets.frame.registry import OPENED_ON
 from widgets.frame.runners import ManualRunner
+from widgets.frame.tour_file import Stop, read_tour, settings_of
+from widgets.frame.tour_library import SHIPPED, tours_in
 from widgets.masking.settings import Tab as MaskingTab
 from widgets.prompting.presets import PROMPTS, SENTENCES
-from widgets.tour.file import Stop, read_tour, settings_of
-from widgets.tour.library import SHIPPED, tours_in
 from widgets.tour.stops import open_stop
 
 _SHORTENED = ("polysemy", "attention")  # their arrays are only drawn, and take the most room

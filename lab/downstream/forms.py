@@ -23,6 +23,8 @@ _LONGEST_QUESTION, _STRIDE = 64, 128  # BERT's
 
 
 class Former:
+    """Lays an example out as the rows of tokens that a model reads for this task."""
+
     def __init__(self, tokenizer: Tokenizer, shape: TaskShape) -> None:
         self.tokenizer, self.shape = tokenizer, shape
         self.word_rows = {word: row for row, word in enumerate(shape.words, 1)}

@@ -30,6 +30,8 @@ def _declared(name: str) -> dict[str, Any]:
 
 @cache
 def tables() -> dict[str, Table]:
+    """The figures that are quoted from the papers, by the name of their table."""
+
     def filled(rows: dict[str, list[float]]) -> dict[str, list[float | None]]:
         return {name: [None if math.isnan(x) else x for x in row] for name, row in rows.items()}
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal, Self, get_args
 
+from lab.data.notices import Advice
 from lab.downstream.shape import Kind, Layers
 from lab.errors import quoted
 from lab.model import Model
@@ -125,7 +126,7 @@ def usual_tuning(strategy: str, model: Model) -> Tuning:
 
 def check_combination(strategy: str, task: str, name: str) -> None:
     if task == "text":
-        raise TrainingError(f"{quoted(name)} has no labels: name their column, as in ::label=NAME.")
+        raise TrainingError(f"{quoted(name)} has no labels: {Advice.NO_LABELS}.")
     if task not in TASKS:
         raise TrainingError(
             f"{quoted(name)} is data for {task}, which is not fine-tuned: "

@@ -46,6 +46,8 @@ _truncated_normal = partial(nn.init.trunc_normal_, std=0.02, a=-0.04, b=0.04)
 
 
 class Bert(Backbone):
+    """The sum of three embeddings for each token, and then a stack of Transformer blocks."""
+
     offers = frozenset({"context", "attention", "internals"})
 
     def __init__(self, settings: BertSettings) -> None:

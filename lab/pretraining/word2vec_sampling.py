@@ -45,6 +45,7 @@ def keep_chances(counts: Integers, threshold: float) -> Shares:
 
 
 def noise_shares(counts: Integers) -> Shares:
+    """Each word's chance of being drawn as noise: its count to the power 0.75, as a share."""
     weights = counts**0.75
     return np.asarray(weights / weights.sum())
 

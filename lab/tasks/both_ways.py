@@ -17,7 +17,7 @@ class Expectation:
 
 @torch.inference_mode()
 def expectations(model: Model, text: str, count: int = 8) -> list[tuple[Expectation, Expectation]]:
-    """For each word: from the words before it, and from the words after it."""
+    """What ELMo expects at each word, from the words before it and from the words after it."""
     if "both_ways" not in model.offers:
         raise ModelError(f"{model.name} does not predict both ways: choose elmo-mini.")
     aligned = model.align(text)

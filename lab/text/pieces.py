@@ -40,7 +40,8 @@ _described: WeakKeyDictionary[Tokenizer, Vocabulary] = WeakKeyDictionary()
 
 
 def describe_vocabulary(tokenizer: Tokenizer) -> Vocabulary:
-    """It is worked out once for each tokenizer, and remembered."""
+    """What masking needs to know of a tokenizer: its special ids, and the pieces that continue a
+    word. It is worked out once for each tokenizer."""
     if tokenizer not in _described:
         special = np.zeros(len(tokenizer), dtype=bool)
         special[list(tokenizer.special_ids)] = True

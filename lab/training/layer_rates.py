@@ -10,7 +10,8 @@ Curve = Literal["constant", "linear", "cosine", "slanted"]
 
 @dataclass(frozen=True, kw_only=True)
 class LayerRates:
-    """`depth` counts down from the task's own layers, which are 0."""
+    """Each layer's learning rate at each step: a schedule, lower rates for lower layers, and
+    gradual unfreezing. `depth` counts down from the task's own layers, which are 0."""
 
     curve: Curve
     peak: float

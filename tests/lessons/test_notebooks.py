@@ -3,6 +3,7 @@
 import ast
 import re
 import socket
+import subprocess
 
 import nbformat
 import pytest
@@ -16,6 +17,7 @@ from widgets.frame.runners import InlineRunner
 from widgets.lessons.checking import Feedback, exercises
 
 SMOKE = {"STEPS": 2, "EPOCHS": 0.1, "LABELS": 12, "ITEMS": 5}  # in place of a lesson's parameters
+RELEASE = "5ca22a4"
 
 each_lesson = pytest.mark.parametrize("lesson", lesson_files(), ids=lambda file: file.stem)
 
@@ -62,6 +64,21 @@ def offline(tmp_path, monkeypatch):
 
 @each_lesson
 def test_it_runs_at_smoke_size_and_its_solutions_can_be_pasted_in(lesson, offline, monkeypatch):
+    run_at_smoke_size(lesson, offline, monkeypatch)
+
+
+@pytest.mark.slow
+@each_lesson
+def test_the_released_copy_still_runs(lesson, offline, monkeypatch):
+    stored = f"{RELEASE}:notebooks/{lesson.name}"
+    shown = subprocess.run(["git", "show", stored], cwd=ROOT, capture_output=True, check=False)
+    if shown.returncode:
+        pytest.skip(f"this checkout has no {stored}")
+    (copy := offline.parent / lesson.name).write_bytes(shown.stdout)
+    run_at_smoke_size(copy, offline, monkeypatch)
+
+
+def run_at_smoke_size(lesson, offline, monkeypatch):
     monkeypatch.setattr(view, "ThreadRunner", AsInANotebook)
     names, views = {}, 0
     for cell in cells_of(lesson):

@@ -12,10 +12,10 @@ import widgets
 from lab.data.gallery import gallery_words
 from lab.experiments.quoted import tables
 from widgets.frame.runners import InlineRunner, ManualRunner
+from widgets.frame.tour_file import read_tour
+from widgets.frame.tour_library import SHIPPED, tours_in
 from widgets.pretraining.recorded import recorded
 from widgets.prompting.presets import SENTENCES
-from widgets.tour.file import read_tour
-from widgets.tour.library import SHIPPED, tours_in
 from widgets.tour.stops import open_stop
 from widgets.vectors.presets import ANALOGIES
 

@@ -3,7 +3,7 @@
 // A saved page holds one prediction only, so there Switch off stays as it is.
 
 /** @typedef {{ layer: number, column: number }} Place */
-/** @typedef {{ live: boolean, settings: { off: string[] }, spec: { opening: { off: string[] } } }} Page */
+/** @import { Page } from "../frame/page.js" */
 
 /** @param {Place} place */
 export const idOf = ({ layer, column }) => `${layer + 1}-${column + 1}`;

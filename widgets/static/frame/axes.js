@@ -17,7 +17,7 @@ import { brief, range, significant } from "./numbers.js";
  * @property {boolean} [slant] Names across that do not fit are slanted, not cut short.
  * @property {string[]} [opposite] For each name up the left, a figure on the right.
  */
-/** @typedef {{ em: number, data: any, colour: Function, tip: Function, until: Function, ask: Function }} Page */
+/** @typedef {import("./page.js").Page} Page */
 /** @typedef {{ left?: number, right?: number, top?: number }} Margins In em. */
 /** @typedef {ReturnType<typeof layOut>} Axes */
 /** @typedef {{ value: number, text: string }} Tick */

@@ -3,6 +3,7 @@
 
 import { button } from "../frame/controls.js";
 import { clamp, el, replace } from "../frame/dom.js";
+import { percent } from "../frame/numbers.js";
 import { download } from "../frame/save.js";
 import { onKey, TOUR_KEYS } from "./keys.js";
 import { Stage } from "./stage.js";
@@ -47,7 +48,7 @@ function saveButton(page) {
     saver.disabled = true;
     try {
       const html = await page.ask("html", null, {
-        progress: (_, share) => { saver.textContent = `Saving… ${Math.round(100 * (share ?? 0))}%`; },
+        progress: (_, share) => { saver.textContent = `Saving… ${percent(share ?? 0, { finest: 0 })}`; },
       });
       download(`${page.spec.title}.html`, new Blob([html], { type: "text/html" }));
     } finally {
