@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import sys
 from dataclasses import asdict
 from itertools import cycle
@@ -66,6 +67,7 @@ def _finetune(arguments: argparse.Namespace) -> None:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
+    from apps.class_tables import class_table, confusions
     from lab.finetuning.evaluation import evaluate
     from lab.weights.loading import load
 
@@ -84,10 +86,18 @@ def _evaluate(arguments: argparse.Namespace) -> None:
         print(describe_columns(found.columns))
     for name, value in found.scores.items():
         print(printable(f"{name}: {value:.4f}"))
+    if trivial := found.baseline:
+        print(printable(f"Baseline, {trivial.rule}: {_in_a_line(trivial.scores)}"))
     if is_mixed and found.seen:
         for heading, part in [("Seen in training", found.seen), ("All", found.overall)]:
-            scores = ", ".join(f"{name} {value:.4f}" for name, value in part.scores.items())
-            print(printable(f"{heading}, {part.rows:,} rows: {scores}"))
+            print(printable(f"{heading}, {part.rows:,} rows: {_in_a_line(part.scores)}"))
+    if found.confusion:
+        width = shutil.get_terminal_size().columns
+        print("", *class_table(found.classes), "", *confusions(found.confusion, width), sep="\n")
+
+
+def _in_a_line(scores: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:.4f}" for name, value in scores.items())
 
 
 def _predict(arguments: argparse.Namespace) -> None:
@@ -118,15 +128,15 @@ def _predict(arguments: argparse.Namespace) -> None:
         _tell(*notices_on(models[0], sheet.examples))
         if columns := {k: v for k, v in sheet.examples.chosen.items() if k != "label"}:
             print(describe_columns(columns), file=sys.stderr)
-        is_json = arguments.json and not arguments.out
-        header, *rows = table = (sheet.records if is_json else sheet.predicted)(models, bar)
-    if arguments.out:
-        spreadsheets.write_table(arguments.out, table)
-        print(f"Saved {arguments.out}")
-    elif arguments.json:
-        print("\n".join(json.dumps(dict(zip(header, row, strict=True))) for row in rows))
-    else:
-        print("\n".join("\t".join(map(printable, row)) for row in table))
+        if arguments.out:
+            spreadsheets.write_table(arguments.out, sheet.predicted(models, bar))
+            lines = [f"Saved {arguments.out}"]
+        elif arguments.json:
+            lines = list(map(json.dumps, sheet.dicts(models, bar)))
+        else:
+            table = sheet.predicted(models, bar, probabilities=False)
+            lines = ["\t".join(map(printable, row)) for row in table]
+    print("\n".join(lines))
 
 
 def _tell(*notices: str) -> None:

@@ -13,6 +13,7 @@ from lab.downstream.forms import Former
 from lab.downstream.shape import TaskShape
 from lab.errors import DataError, quoted
 from lab.finetuning import memory
+from lab.finetuning.breakdown import Baseline, ClassScores, Confusion, baseline_of, confusion_of
 from lab.finetuning.metrics import Scores, metrics
 from lab.finetuning.task_data import on_unseen_labels
 from lab.model import Model
@@ -21,27 +22,46 @@ from lab.progress import Progress, silent
 
 @dataclass(frozen=True)
 class Part:
+    """The results on some of the rows."""
+
     rows: int
+    """How many rows were scored."""
     scores: Scores
+    """By name. The task's usual score comes first."""
+    classes: Mapping[str, ClassScores]
+    """Each label's `precision`, `recall`, `f1` and `support`. Empty for a task with no classes."""
+    confusion: Confusion | None
+    """The confusion matrix: its `labels`, and `counts` with a row for each right label."""
+    baseline: Baseline | None
+    """The `rule` and the `scores` of always giving the commonest answer, or the mean."""
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """`rows` and `scores` leave out the texts that the model learned from, unless all are such."""
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(Part):
+    """What `lab.evaluate` found. Its own results leave out the texts that the model learned
+    from, unless all are such."""
 
     data: str
-    rows: int
-    scores: Scores  # the task's usual score comes first
+    """The name of the data."""
     notices: tuple[str, ...]
-    seen: Part | None  # the rows whose texts it learned from, if there are any
-    overall: Part  # every row, as a published benchmark is scored
-    columns: Mapping[str, str] = field(default_factory=dict)  # those that were read, by role
+    """What to know before trusting the scores."""
+    seen: Part | None
+    """The rows whose texts it learned from, if there are any."""
+    overall: Part
+    """Every row, as a published benchmark is scored."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The columns that were read, by role."""
 
 
 def evaluate(
     model: Model, data: Source, *, ensemble: Sequence[Model] = (), progress: Progress = silent
 ) -> Evaluation:
-    """A source with splits is scored on its test split, or else on dev, unless it names one."""
+    """Score a fine-tuned model on labelled data: its task's usual scores, precision, recall and
+    F1 by class, the confusion matrix, and a trivial baseline to hold them against.
+
+    A source with splits is scored on its test split, or else on dev, unless it names one. With an
+    `ensemble`, the probabilities of those classifiers are averaged in.
+    """
     shape, models = head_of(model).shape, [model, *ensemble]
     examples = memory.spelled_as(shape.labels, _read_for(shape, data, progress))
     if examples.task != shape.kind or not _has_answer(examples):
@@ -55,7 +75,10 @@ def evaluate(
     def scored(*kinds: bool) -> Part:
         chosen = [n for n, kind in enumerate(was_seen) if kind in kinds]
         rows, given = [examples[n] for n in chosen], [found[n] for n in chosen]
-        return Part(len(rows), metrics(shape.kind, rows, given))
+        confusion = confusion_of(shape.kind, shape.labels, rows, given)
+        classes = confusion.by_class() if confusion else {}
+        scores = metrics(shape.kind, rows, given)
+        return Part(len(rows), scores, classes, confusion, baseline_of(shape.kind, rows))
 
     main = overall = scored(False, True)
     seen = overall if all(was_seen) else None
@@ -67,7 +90,14 @@ def evaluate(
         on_unseen_labels(shape.labels, examples),
     ]
     said = tuple(filter(None, notices))
-    return Evaluation(examples.name, main.rows, main.scores, said, seen, overall, examples.chosen)
+    return Evaluation(
+        **vars(main),
+        data=examples.name,
+        notices=said,
+        seen=seen,
+        overall=overall,
+        columns=examples.chosen,
+    )
 
 
 def _on_seen(was_seen: list[bool]) -> str | None:

@@ -6,13 +6,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, time, timedelta
 from decimal import Decimal
-from typing import Self
+from itertools import chain
+from typing import Any, Self
 
 from lab.data.examples import Examples, read_expecting
 from lab.data.fetching.sources import Source
 from lab.data.formats.tables import Original, Shown, cell_text, whole_characters
 from lab.data.labelled.columns import ColumnError
-from lab.downstream.answers import answers, as_examples, head_of
+from lab.data.rows import Example
+from lab.downstream.answers import (
+    Scored,
+    answer_from,
+    as_examples,
+    chances_from,
+    head_of,
+    scores_together,
+)
 from lab.downstream.shape import TaskShape
 from lab.finetuning import memory
 from lab.finetuning.evaluation import later_split
@@ -23,6 +32,11 @@ from lab.progress import Progress, silent
 # What a reader says of rows that it did not read. Here they keep their places.
 _LEFT_OUT = re.compile(r"Left out (\S+ rows?) (.*?): (.*)\.")
 _NO_NEWS = re.compile(r"Left out \S+ rows? above the|The rows of every split")
+
+Answer = tuple[Any, dict[str, float] | None]  # a prediction, and every label's probability
+Answered = dict[int, Answer]  # by the position of a table's row
+_NO_ANSWER: Answer = None, None
+_MOST_LABEL_COLUMNS, _DECIMALS = 20, 6
 
 
 @dataclass(frozen=True)
@@ -56,38 +70,61 @@ class Sheet:
         shorter = replace(original, rows=original.rows[:end], used=used)
         return replace(self, examples=self.examples[: len(used)], original=shorter)
 
-    def predicted(self, models: Sequence[Model], progress: Progress = silent) -> Table:
-        """The table row for row, with one more column. Where a row holds a whole sentence to be
-        tagged, the result has a row for each word instead."""
-        shape, original = head_of(models[0]).shape, self.original
-        found = answers(models, as_examples(self.examples, shape), progress)
-        if self._is_by_word(shape):
-            numbers = (at[0] - original.start + 1 for at in original.used)
-            words = [[n, *w] for n, own in zip(numbers, found, strict=True) for w in own or ()]
-            return [["sentence", "word", "prediction"], *words]
-        width = max(map(len, original.rows))
-        table = [[*map(_plain, row), *[None] * (width + 1 - len(row))] for row in original.rows]
-        typed = _as_numbers(shape.labels) | self._typed_labels()
-        for positions, answer in zip(original.used, found, strict=True):
-            own = [tag for _, tag in answer] if isinstance(answer, list) else [answer]
-            for position, each in zip(positions, own, strict=False):
-                table[position][-1] = typed.get(each, each)
-        if original.header is not None:
-            header, name = table[original.header], "prediction"
-            while name in header:
-                name = f"new {name}"
-            header[-1] = name
-        return table
+    def predicted(
+        self, models: Sequence[Model], progress: Progress = silent, *, probabilities: bool = True
+    ) -> Table:
+        """The table row for row, with the prediction in one more column, and its probabilities
+        after that. Where a row holds a whole sentence to be tagged, the result has a row for each
+        word instead."""
+        shape = head_of(models[0]).shape
+        table, found = self._answered(models, progress)
+        at = 0 if self._is_by_word(shape) else self.original.header
+        return _joined(table, found, at, shape, probabilities)
 
-    def records(self, models: Sequence[Model], progress: Progress = silent) -> Table:
+    def records(
+        self, models: Sequence[Model], progress: Progress = silent, *, probabilities: bool = True
+    ) -> Table:
         """The same without a title, and under a header in which every name is another."""
-        table = self.predicted(models, progress)
+        return _joined(*self._named(models, progress), 0, head_of(models[0]).shape, probabilities)
+
+    def dicts(self, models: Sequence[Model], progress: Progress = silent) -> list[dict[str, Any]]:
+        """A dict for each record, with every label's probability in a dict of its own."""
+        (header, *rows), found = self._named(models, progress)
+        added = ["prediction", "probabilities"][: 1 + head_of(models[0]).shape.has_probabilities]
+        names = [*header, *_new_names(added, header)]
+        return [
+            dict(zip(names, [*row, *found.get(n, _NO_ANSWER)], strict=False))
+            for n, row in enumerate(rows, 1)
+        ]
+
+    def _answered(self, models: Sequence[Model], progress: Progress) -> tuple[Table, Answered]:
+        """The table before anything is added to it, and the answers to its rows."""
+        shape, original = head_of(models[0]).shape, self.original
+        examples = as_examples(self.examples, shape)
+        every = zip(examples, scores_together(models, examples, progress), strict=True)
+        own = [_answers(shape, example, scored) for example, scored in every]
+        if self._is_by_word(shape):
+            table: Table = [["sentence", "word"]]
+            for at, example, answers in zip(original.used, examples, own, strict=True):
+                if answers:
+                    table += [[at[0] - original.start + 1, word] for word in example.words]
+            return table, dict(enumerate(chain.from_iterable(own), 1))
+        width = max(map(len, original.rows))
+        table = [[*map(_plain, row), *[None] * (width - len(row))] for row in original.rows]
+        typed = _as_numbers(shape.labels) | self._typed_labels()
+        return table, {
+            position: (typed.get(answer, answer), chances)
+            for positions, answers in zip(original.used, own, strict=True)
+            for position, (answer, chances) in zip(positions, answers, strict=False)
+        }
+
+    def _named(self, models: Sequence[Model], progress: Progress) -> tuple[Table, Answered]:
+        table, found = self._answered(models, progress)
         if self._is_by_word(head_of(models[0]).shape):
-            return table
-        at, width = self.original.header, len(table[0]) - 1
+            return table, found
+        start, width = self.original.start, len(table[0])
         header = [*self.columns[:width], *map(str, range(len(self.columns) + 1, width + 1))]
-        name = "prediction" if at is None else table[at][-1]
-        return [[*header, name], *table[self.original.start :]]
+        return [header, *table[start:]], {at - start + 1: each for at, each in found.items()}
 
     def _is_by_word(self, shape: TaskShape) -> bool:
         rows = zip(self.examples, self.original.used, strict=True)
@@ -129,6 +166,52 @@ def read_sheet(shape: TaskShape, data: Source, progress: Progress = silent) -> S
     )
     label = read.columns.index(read.chosen["label"]) if "label" in read.chosen else None
     return Sheet(replace(read, notices=notices), original, read.columns, label)
+
+
+def _answers(shape: TaskShape, example: Example, scored: Scored) -> list[Answer]:
+    """One for a text, or one for each tagged word."""
+    if not scored:
+        return []
+    answer = answer_from(shape, example, scored)
+    chances = chances_from(shape, example, scored) if shape.has_probabilities else None
+    if shape.kind in ("tagging", "roles"):
+        return [(tag, own) for (_, tag), (_, own) in zip(answer, chances or (), strict=True)]
+    return [(answer, chances)]
+
+
+def _joined(
+    table: Table, found: Answered, header: int | None, shape: TaskShape, probabilities: bool
+) -> Table:
+    """Each label gets a column, unless there are many, or no header could say which is which."""
+    names, labels = ["prediction"], list[str]()
+    if probabilities and shape.has_probabilities:
+        if (
+            header is not None
+            and shape.kind != "choice"
+            and len(shape.labels) <= _MOST_LABEL_COLUMNS
+        ):
+            labels = list(dict.fromkeys(shape.labels))
+        names += ["probability", *(f"probability of {label}" for label in labels)]
+    joined = []
+    for position, row in enumerate(table):
+        answer, chances = found.get(position, _NO_ANSWER)
+        shares = [max(chances.values()), *(chances[label] for label in labels)] if chances else []
+        cells = [answer, *(round(share, _DECIMALS) for share in shares), *[None] * len(names)]
+        joined.append(
+            [*row, *(_new_names(names, row) if position == header else cells[: len(names)])]
+        )
+    return joined
+
+
+def _new_names(names: list[str], header: Sequence[object]) -> list[str]:
+    """A table may have such columns already, as one that was predicted before does."""
+    taken = {str(cell).strip() for cell in header}
+    found = []
+    for name in names:
+        while name in taken:
+            name = f"new {name}"
+        found.append(name)
+    return found
 
 
 def _as_numbers(labels: Sequence[str]) -> dict[object, Shown]:

@@ -36,6 +36,22 @@ def test_evaluate_agrees_with_predict(folder, capsys):
     assert main(["predict", f"{folder}/task", "--data=demo-sentiment", "--json"]) == 0
     rows = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert accuracy == sum(row["label"] == row["prediction"] for row in rows) / len(rows)
+    for row in rows:
+        assert max(row["probabilities"], key=row["probabilities"].get) == row["prediction"]
+
+
+def test_evaluate_gives_the_classes_the_matrix_and_the_baseline(folder, capsys):
+    arguments = ["evaluate", f"{folder}/task", "--data=demo-sentiment"]
+    assert main([*arguments, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert main(arguments) == 0
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    for label, counts in zip(found["classes"], found["confusion"]["counts"], strict=True):
+        *shares, support = found["classes"][label].values()
+        assert [label, *(f"{share:.4f}" for share in shares), str(support)] in lines
+        assert [label, *map(str, counts)] in lines
+    [baseline] = (line for line in lines if line[:1] == ["Baseline,"])
+    assert f"{found['baseline']['scores']['accuracy']:.4f}," in baseline
 
 
 def test_a_text_stays_text_in_spreadsheets_and_no_file_is_replaced(folder, tmp_path, capsys):
@@ -58,7 +74,7 @@ def test_predictions_line_up_with_the_users_table(folder, tmp_path, capsys):
     said = capsys.readouterr().err
     assert "no prediction: 1 row" in said and "Left out" not in said
     header, *found = csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
-    assert header == ["id", "review", "label", "prediction"]
+    assert header[:5] == ["id", "review", "label", "prediction", "probability"]
     assert [row[:3] for row in found] == rows
     assert [bool(row[3]) for row in found] == [True, False, True, True]
 
