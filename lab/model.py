@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from lab.data.rows import Example
 from lab.devices import choose_device
 from lab.downstream.answers import answers, as_examples, head_of, probabilities
 from lab.downstream.explanation import GRADIENTS, Explanation, explain
@@ -194,7 +195,7 @@ class Model:
 
     def explain(
         self,
-        text: str | Mapping[str, Any],
+        text: str | Mapping[str, Any] | Example,
         pair: str | None = None,
         label: str | None = None,
         *,
@@ -208,8 +209,8 @@ class Model:
         For regression, it raises the number. Give a choice as `{"text": ..., "choices": [...]}`.
         Other tasks cannot be explained.
 
-        `method` is "integrated gradients" or "leave one out". For the first, more `steps` take
-        longer and leave a smaller `gap`.
+        `method` is "integrated gradients" or "leave one out". For the first, more `steps` than
+        the usual 20 take longer and leave a smaller `gap`. The model itself stays as it is.
         """
         return explain(self, text, pair, label, method, steps, progress)
 

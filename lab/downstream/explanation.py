@@ -1,10 +1,9 @@
 """Why a fine-tuned model gives an answer: a score for each word that it read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -20,14 +19,14 @@ from lab.downstream.answers import (
     labels_for,
     scores_of,
 )
+from lab.downstream.case import NO_TOKENS, Case
 from lab.downstream.fading import Fading
 from lab.downstream.integration import integrated_gradients
-from lab.downstream.rows import Row
 from lab.downstream.shape import TaskShape
 from lab.errors import LabError, ModelError, TextError, harmless, quoted
 from lab.progress import Progress
 from lab.text.checks import check_text
-from lab.text.words import Span, word_spans
+from lab.text.words import Span
 
 GRADIENTS, LEAVING_OUT = METHODS = "integrated gradients", "leave one out"
 STEPS, _MOST_STEPS = 20, 10_000
@@ -41,7 +40,7 @@ class Explanation:
 
     The scores are in the log-odds of `label`, log(p / (1 - p)), or for regression in the
     predicted number's own unit. They explain the change from a baseline, in which every word is
-    blank, to the text.
+    blank, to the text. A blank is [MASK] for BERT, and an average token for other models.
     """
 
     words: list[str]
@@ -93,7 +92,7 @@ class Explanation:
 @torch.enable_grad()
 def explain(
     model: FineTuned,
-    text: str | Mapping[str, Any],
+    text: str | Mapping[str, Any] | Example,
     pair: str | None,
     label: str | None,
     method: str,
@@ -111,7 +110,7 @@ def explain(
     progress("Explaining", 0.0)
     fading = Fading(model)
     if not (scored := scores_of(fading, [example])[0]):
-        raise TextError("This model's tokenizer drops all of the text: type some words.")
+        raise TextError(NO_TOKENS)
     prediction = answer_from(shape, example, scored)
     label = _chosen(labels_for(shape, example), label, prediction, shape)
     case = Case(fading, example, scored[0][0], label)
@@ -134,74 +133,8 @@ def explain(
         prediction=prediction,
         change=change,
         method=method,
-        is_cut=any(row.is_cut for row in case.group),
+        is_cut=case.is_cut,
     )
-
-
-class Case:
-    """One example's words, the tokens that they became, and the quantity that is explained."""
-
-    def __init__(
-        self, model: Fading, example: Example, group: Sequence[Row], label: str | None
-    ) -> None:
-        self.model, self.example, self.group = model, example, group
-        self.shape = model.head.shape
-        self.is_label = torch.tensor([each == label for each in labels_for(self.shape, example)])
-        # For each row, which of `texts` its first and its second part are.
-        layouts: Sequence[tuple[int, int | None]] = [(0, 1), (1, 0)][: len(group)]
-        self.texts = tuple(filter(None, [example.text, example.pair]))
-        if self.shape.kind == "choice":
-            self.texts = " ".join(self.texts), label or ""
-            layouts = [(0, 1 if each == label else None) for each in example.choices]
-        self.places = [(n, span) for n, text in enumerate(self.texts) for span in word_spans(text)]
-        owned = [
-            (number, int(token), word)
-            for number, (row, layout) in enumerate(zip(group, layouts, strict=True))
-            for word, (part, span) in enumerate(self.places)
-            if part in layout
-            for token in row.within(span, layout.index(part))
-        ]
-        if not owned:
-            raise TextError("This model's tokenizer drops all of the text: type some words.")
-        rows, tokens, words = np.array(owned).T
-        read, columns = np.unique(words, return_inverse=True)
-        self.read: list[int] = read.tolist()
-        owns = torch.zeros(len(group), max(map(len, group)), len(read))
-        owns[rows, tokens, columns] = 1
-        # (row, token, word): a token such as "?!" is shared evenly among its words.
-        self.shares = owns / owns.sum(dim=-1, keepdim=True).clamp(min=1)
-        self.tokens = owns.shape[0] * owns.shape[1]
-
-    def faded(self, presence: Tensor) -> Tensor:
-        """From (point, word that is read) to (point). A token of no word stays as it is."""
-        absence = torch.einsum("rtw,pw->prt", self.shares, 1 - presence)
-        return self.quantity(self.model.scores(self.group, 1 - absence))
-
-    def quantity(self, scores: Tensor) -> Tensor:
-        """From (point, output) to (point). Unlike a probability, log-odds do not flatten out."""
-        if self.shape.kind == "regression":
-            return scores[:, 0] * self.shape.spread
-        own, others = scores[:, self.is_label], scores[:, ~self.is_label]
-        return own.logsumexp(dim=1) - others.logsumexp(dim=1)
-
-    def without(self, word: int) -> Example:
-        """The example as somebody would type it without that word. What was cut off stays off."""
-        texts = []
-        for part, text in enumerate(self.texts):
-            spans = [self.places[each][1] for each in self.read if self.places[each][0] == part]
-            if spans and any(row.is_cut for row in self.group):
-                before, after = text[: spans[0][0]], text[spans[-1][1] :]
-                first = spans[0][0] - before.endswith(" ") if before.strip() else 0
-                last = spans[-1][1] if after.strip() else len(text)
-            else:
-                first, last = 0, len(text)
-            own, (start, end) = self.places[word]
-            is_own = own == part
-            texts.append(_closed(text[first:start], text[end:last]) if is_own else text[first:last])
-        if self.shape.kind != "choice":
-            return Example(*texts)  # type: ignore[arg-type]
-        choices = (texts[1] if each == self.texts[1] else each for each in self.example.choices)
-        return replace(self.example, text=texts[0], pair=None, choices=tuple(choices))
 
 
 @torch.no_grad()
@@ -210,23 +143,16 @@ def _left_out(case: Case, progress: Progress) -> tuple[Tensor, float]:
     count = len(case.read)
     blank, whole = case.faded(torch.tensor([[0.0], [1.0]]).expand(2, count))
     shorter = [case.without(word) for word in case.read]
-    found = scores_of(case.model, shorter, lambda _, share: progress("Explaining", share))
+    readable = [example for example in shorter if example]
+    scored = scores_of(case.model, readable, lambda _, share: progress("Explaining", share))
+    found = dict(zip(readable, scored, strict=True))
     left = [
-        case.quantity(torch.tensor(scored[0][1])[None])
-        if scored
+        case.quantity(torch.tensor(found[example][0][1])[None])
+        if example and found[example]
         else case.faded((torch.arange(count) != word).float()[None])
-        for word, scored in enumerate(found)
+        for word, example in enumerate(shorter)
     ]
     return whole - torch.cat(left), float(whole - blank)
-
-
-def _closed(before: str, after: str) -> str:
-    """The two sides of a deleted word, with one space between them at most."""
-    if not before.strip():
-        return before + after.lstrip()
-    if not after[:1].strip():
-        return before.rstrip() + after
-    return before + after if before[-1].isspace() else f"{before} {after}"
 
 
 def _check_method(method: str, steps: int | None) -> None:
@@ -244,12 +170,10 @@ def _as_example(text: object, pair: str | None, shape: TaskShape) -> Example:
     given = text
     if not isinstance(text, Mapping | Example):
         given = check_text(text)
-        if pair is not None:
+        if pair not in (None, ""):
             given = text, check_text(pair, "second text")
-    elif pair is not None:
-        raise TextError(
-            "The pair has no text before it: give both as strings, or both in the dict."
-        )
+    elif pair:
+        raise TextError("A dict holds the whole input: put the pair in it, as “pair”.")
     [example] = as_examples([given], shape)
     check_text(example.text)
     return example

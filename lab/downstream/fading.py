@@ -1,7 +1,7 @@
 """A fine-tuned model in which each token's vector can be faded to a blank one."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +11,12 @@ from torch import Tensor, nn
 from lab.downstream.answers import FineTuned, head_of
 from lab.downstream.head import read_states
 from lab.downstream.rows import Row, as_tensors
+from lab.downstream.shape import TASK
 from lab.models.backbone import Batch, Reading
 from lab.models.elmo import WordEncoder
 from lab.models.static import Static
 
-BLANK = "mask"
+_TOKENS_AVERAGED = 256  # spread over the vocabulary
 
 
 class Fading:
@@ -25,6 +26,7 @@ class Fading:
     def __init__(self, model: FineTuned) -> None:
         self.name, self.device, self.tokenizer = model.name, model.device, model.tokenizer
         shape = head_of(model).shape
+        # What `deepcopy` is to use in place of a copy, by the id of the original.
         kept: dict[int, Any] = {id(self.tokenizer): self.tokenizer}
         kept[id(shape)] = replace(shape, chunk=None)  # chunks would cut the gradient
         both = nn.ModuleList([model.backbone, head_of(model)])
@@ -32,7 +34,7 @@ class Fading:
             kept[id(tensor)] = _without_gradient(tensor)
         self.backbone, self.head = copy.deepcopy((model.backbone, head_of(model)), kept)
         self.backbone.eval()
-        self.heads = nn.ModuleDict({"task": self.head}).eval()
+        self.heads = nn.ModuleDict({TASK: self.head}).eval()
         self._presence: Tensor | None = None
         self._batch: Batch
         self._hook_backbone()
@@ -57,7 +59,8 @@ class Fading:
         if self._presence is None:
             return x
         presence = self._batch.reversed(self._presence) if backwards else self._presence
-        return torch.lerp(blank.expand_as(x), x, presence.to(x.dtype))
+        says_nothing = ~x.any(dim=-1, keepdim=True)  # as word2vec's unknown word: blank already
+        return torch.lerp(torch.where(says_nothing, x, blank), x, presence.to(x.dtype))
 
     def _hook_backbone(self) -> None:
         """Where a token first becomes a vector, before its position or its context is added."""
@@ -78,13 +81,14 @@ class Fading:
             blank, backwards = self._blank(table), backbone.reads_backwards
             table.register_forward_hook(lambda _, __, x: self._faded(x, blank, backwards))
 
-    def _blank(self, look_up: Any) -> Tensor:
-        roles = self.tokenizer.roles
-        ids = torch.linspace(0, len(self.tokenizer) - 1, 256).long()
-        if BLANK in roles:
-            ids = torch.tensor([roles[BLANK]])
-        blank: Tensor = look_up(ids[None].to(self.device))[0].mean(dim=0)
-        return blank * (BLANK != "zero")
+    def _blank(self, look_up: Callable[[Tensor], Tensor]) -> Tensor:
+        """[MASK] for a model that has learned to read it, and otherwise an average token. Zeros
+        would not do: a normalisation makes any shortened vector whole again."""
+        ids = torch.linspace(0, len(self.tokenizer) - 1, _TOKENS_AVERAGED).long()
+        offers = self.backbone.offers
+        if "mask" in self.tokenizer.roles and "attention" in offers and "causal" not in offers:
+            ids = torch.tensor([self.tokenizer.roles["mask"]])
+        return look_up(ids[None].to(self.device))[0].mean(dim=0)
 
 
 def _without_gradient(tensor: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from lab.progress import Progress
 
-FIRST, ROUND = 8, 3
+_LEAST_EVEN, _LEAST_IN_A_ROUND = 8, 3  # steps; smaller batches would be slow
 
 
 def integrated_gradients(
@@ -23,7 +23,7 @@ def integrated_gradients(
     """The scores, and the change that they should add up to. `f` is from (point, word) to
     (point), and is given `steps` points in all, `at_once` at a time."""
     places, values, slopes = torch.empty(0), torch.empty(0), torch.empty(0, words)
-    new = torch.linspace(0, 1, min(steps, max(FIRST, steps // 3)))
+    new = torch.linspace(0, 1, min(steps, max(_LEAST_EVEN, steps // 3)))
     while len(new):
         for some in new.split(at_once):
             progress("Explaining", len(places) / steps)
@@ -34,8 +34,9 @@ def integrated_gradients(
             slopes = torch.cat([slopes, slope])
         places, order = places.sort()
         values, slopes = values[order], slopes[order]
+        # The trapezoid rule. The stretches where it misses most are then halved.
         areas = places.diff()[:, None] * (slopes[:-1] + slopes[1:]) / 2  # (stretch, word)
         misses = (areas.sum(dim=1) - values.diff()).abs()
-        worst = misses.topk(min(max(ROUND, steps // 8), steps - len(places))).indices
+        worst = misses.topk(min(max(_LEAST_IN_A_ROUND, steps // 8), steps - len(places))).indices
         new = (places[worst] + places[worst + 1]) / 2
     return areas.sum(dim=0), float(values[-1] - values[0])
