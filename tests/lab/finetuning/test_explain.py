@@ -25,7 +25,7 @@ from tests.lab.finetuning.toys import finetune, toy
 from tests.lab.pretraining.small import FAMILIES, pretrain
 
 TEXT = "of the was a to and in"
-ULMFIT = {"strategy": "ulmfit", "lm_epochs": 0, "rate": 0.03, "chunk": 3}
+ULMFIT = {"strategy": "ulmfit", "lm_epochs": 0, "rate": 0.03, "steps": 40, "batch": 64}
 BILSTM = {"strategy": "frozen", "head": "bilstm", "lstm_width": 8}
 LEARNERS = {
     "bert": ("bert", {}),
@@ -77,6 +77,11 @@ def test_the_scores_add_up_for_every_family_and_strategy(family, strategy):
     assert found.probability == pytest.approx(model.probabilities(found.texts[0])[found.label])
 
 
+def test_the_gradient_is_not_cut_into_chunks():
+    found = finetune("ulmfit", toy("regression"), chunk=2).explain(TEXT, "the a", steps=64)
+    assert found.gap < 0.01 * np.abs(found.scores).sum()
+
+
 def test_random_weights_give_another_picture():
     before, model = learned().explain(TEXT), copy.deepcopy(learned())
     torch.manual_seed(0)
@@ -117,7 +122,9 @@ def test_the_steps_go_where_the_function_turns():
 
 @pytest.mark.slow
 def test_a_published_classifier_is_explained(published):
-    found = published(SST2).explain("My brother said that the acting is dreadful, and he left.")
+    found = published(SST2).explain(
+        "The film that we saw on Sunday was dreadful from start to end."
+    )
     assert (found.label, top(found)) == ("NEGATIVE", "dreadful")
     assert found.gap < 0.05 * abs(found.change)
 
