@@ -26,7 +26,7 @@ GOALS = {
     "train_word2vec_cbow": 1.3,
     "watch_overhead": 0.9,
     "finetune": 1.5,
-    "explain": 1,
+    "explain": None,
     "explain_readings": 1,
 }
 

@@ -32,7 +32,7 @@ LEARNERS = {
     "gpt": ("gpt", {"auxiliary": 0}),
     "elmo": ("elmo", BILSTM | {"vectors": None}),
     "ulmfit": ("ulmfit", ULMFIT),
-    "backward": ("backward", ULMFIT),
+    "backward": ("backward", {}),
     "word2vec": ("word2vec-mini", {"strategy": "frozen"}),
     "static vectors": ("bert", BILSTM | {"layers": "none"}),
 }
