@@ -1,4 +1,5 @@
-"""The race: the same labels and steps for a model from scratch, a frozen and a fine-tuned one.
+"""The race: the same labels and steps for a model from scratch, a frozen one, a fine-tuned one and
+one that learns by LoRA.
 
 Each seed draws its own labels. Within a seed the contestants take turns, so their curves grow
 together. A model that predicts the next word also answers from a prompt, with no training.
@@ -50,7 +51,8 @@ class Race:
         self.parent, self.pool, self.held, self.seeds = parent, pool, held, seeds
         self.labels = min(labels, len(pool))
         self.steps = race_rates.steps_for(self.labels)
-        self.contestants = [Contestant(each) for each in ("scratch", "frozen", fine_tuning)]
+        strategies = "scratch", "frozen", fine_tuning, "lora"
+        self.contestants = [Contestant(each) for each in strategies]
         for each in self.contestants:
             each.rate = None if tunes_here else race_rates.recorded_rate(parent, each.strategy)
         self.prompted: list[float] = []  # for each seed
