@@ -53,7 +53,9 @@ def _difference(parent: Model, model: Model) -> str | None:
     ):
         return "their vocabularies differ"
     matrices = [(old, new) for each in layers for old, new in each if old.ndim > 1]
-    cosines = [torch.cosine_similarity(old.flatten(), new.flatten(), dim=0) for old, new in matrices]
+    cosines = [
+        torch.cosine_similarity(old.flatten(), new.flatten(), dim=0) for old, new in matrices
+    ]
     if not torch.stack(cosines).mean() > _LEAST_COSINE:
         return "their weights are unrelated"
     return None

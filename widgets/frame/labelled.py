@@ -29,10 +29,13 @@ class Labelled:
 def labelled(registry: Registry, kept: Latest, source: str, progress: Progress) -> Labelled:
     def read() -> Labelled:
         progress("Reading the data", None)
-        pool, held = divided(registry.source(source), progress)
-        entry = data_sets().get(source.partition("::")[0])
-        if entry and entry.builtin:  # its one notice says whose it is
-            return Labelled(replace(pool, notices=()), replace(held, notices=()), pool.notices[0])
-        return Labelled(pool, held, f"{entry.name}: {entry.credit}" if entry else "")
+        return credited(source, *divided(registry.source(source), progress))
 
     return kept("data", version_of(source), read)
+
+
+def credited(source: str, pool: Examples, held: Examples) -> Labelled:
+    entry = data_sets().get(source.partition("::")[0])
+    if entry and entry.builtin:  # its one notice says whose it is
+        return Labelled(replace(pool, notices=()), replace(held, notices=()), pool.notices[0])
+    return Labelled(pool, held, f"{entry.name}: {entry.credit}" if entry else "")

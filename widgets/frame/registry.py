@@ -59,6 +59,8 @@ _loading = threading.Lock()
 def label(name: str) -> str:
     if name.startswith("static:"):
         return f"{label(name.removeprefix('static:'))} static"
+    if name.startswith("fine-tuned "):
+        return f"fine-tuned {label(name.removeprefix('fine-tuned '))}"
     name = full_name(name)
     return SUGGESTED[name][0] if name in SUGGESTED else name.replace("\\", "/").rsplit("/")[-1]
 

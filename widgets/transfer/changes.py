@@ -38,9 +38,7 @@ class Row:
     tags: list[str]
 
 
-def picture(
-    parent: Model, model: Model, examples: Sequence[Example], progress: Progress
-) -> Data:
+def picture(parent: Model, model: Model, examples: Sequence[Example], progress: Progress) -> Data:
     parent = storable(parent)
     check_is_parent(parent, model)
     rows = list(_rows(parent, examples))
@@ -70,7 +68,11 @@ def _rows(parent: Model, examples: Sequence[Example]) -> Iterator[Row]:
             text = parent.align(whole[: spans[-1][1]] if spans else "")
         except LabError:  # it has no tokens, or more than the model reads
             continue
-        tags = [tag for word, tag in zip(example.words, example.tags, strict=False) for _ in word_spans(word)]
+        tags = [
+            tag
+            for word, tag in zip(example.words, example.tags, strict=False)
+            for _ in word_spans(word)
+        ]
         label = example.label if example.value is None else example.value
         yield Row(text, label, tags[: len(spans)] if len(tags) >= len(spans) else [])
         if (words := words + len(spans)) >= _MOST_WORDS:
@@ -119,7 +121,9 @@ def _map(rows: list[Row], changes: Changes) -> Data | None:
     if isinstance(labels[0], str):
         kinds = np.array(labels)
         nearest = (cosines_with_others(each).argmax(axis=-1) for each in units)
-        alike = np.array([(kinds[each] == kinds).mean() for each in nearest]).reshape(-1, 2).tolist()
+        alike = (
+            np.array([(kinds[each] == kinds).mean() for each in nearest]).reshape(-1, 2).tolist()
+        )
     points = shortened(pca_map(units).points.reshape(-1, 2, len(shown), 2))
     # The points are (layer, before or after, item, axis).
     return {"texts": texts, "labels": labels, "points": points, "alike": alike}
@@ -153,7 +157,9 @@ def _words(rows: list[Row], changes: Changes) -> list[Data]:
             distances[word].append(distance)
             sense = _kind(row.tags[place]) if row.tags else row.label
             uses[word][number] = sense if isinstance(sense, str) else ""
-    moved = {word: float(np.mean(distances[word])) for word in uses if len(uses[word]) >= _LEAST_USES}
+    moved = {
+        word: float(np.mean(distances[word])) for word in uses if len(uses[word]) >= _LEAST_USES
+    }
     return [
         {"word": word, "moved": moved[word], "uses": list(uses[word].items())[:_MOST_USES]}
         for word in sorted(moved, key=moved.__getitem__, reverse=True)[:_WORDS_LISTED]

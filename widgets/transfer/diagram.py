@@ -37,21 +37,27 @@ def _size(parameters: Iterable[torch.nn.Parameter]) -> int:
     return sum(each.numel() for each in parameters)
 
 
+def _learns(parameters: Iterable[torch.nn.Parameter]) -> bool:
+    return any(each.requires_grad for each in parameters)
+
+
 def way(parent: Model, trial: Trial, example: Example) -> Data:
     model, head = trial.model, head_of(trial.model)
     added = _size(model.backbone.parameters()) - _size(parent.backbone.parameters())
     groups = model.backbone.layer_groups()[::-1]
     is_fresh = trial.run.made["strategy"] == "scratch"
-    learning = sum(map(_size, trial.run.objective.layers()))
+    learning, is_lora = trial.run.trainable, trial.run.made["strategy"] == "lora"
+    own = _size(head.parameters()) + added
     return {
         "layers": [
-            {"name": name, "size": _size(group), "learns": any(p.requires_grad for p in group)}
+            {"name": name, "size": _size(group), "learns": not is_lora and _learns(group)}
             for name, group in zip(layer_names(model), groups, strict=True)
         ],
         "head": _size(head.scores.parameters()),
         "mix": _size(head.mix.parameters()) if head.mix else 0,
         "newRows": added,
-        "new": learning if is_fresh else _size(head.parameters()) + added,
+        "new": learning if is_fresh or is_lora else own,
+        "lora": {"size": learning - own, "rank": trial.run.tuning.rank} if is_lora else None,
         "learning": learning,
         "outputs": head.shape.outputs,
         "hidden": head.shape.hidden,

@@ -47,7 +47,10 @@ def _built_in(shape: TaskShape) -> list[str]:
     by_kind = {"tagging": "demo-tagging", "questions": "demo-questions", "choice": "demo-endings"}
     if shape.kind in by_kind:
         return [by_kind[shape.kind]]
-    single, paired = ["demo-sentiment", "demo-question-types"], ["demo-entailment", "demo-similarity"]
+    single, paired = (
+        ["demo-sentiment", "demo-question-types"],
+        ["demo-entailment", "demo-similarity"],
+    )
     return paired if shape.pairs else single + paired * (shape.pairs is None)
 
 

@@ -1,47 +1,32 @@
 """The Transfer view's data. The race is kept, so typing a sentence does not start it again."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import partial
-from statistics import fmean
+from pathlib import Path
 
 from lab.data.rows import Examples
-from lab.downstream.answers import head_of
+from lab.downstream.answers import answers, as_examples, head_of
 from lab.downstream.shape import TASK
-from lab.errors import DataError, LabError, quoted
+from lab.errors import DataError, LabError, ModelError, quoted
+from lab.finetuning.parents import likely_parent
 from lab.finetuning.predictions import Sheet, read_sheet
-from lab.finetuning.race import Contestant, Race
-from lab.finetuning.race_rates import RECORDED_ON
+from lab.finetuning.race import Race
 from lab.finetuning.settings import COMBINATIONS
 from lab.model import Model
 from lab.progress import Progress
-from widgets.frame.labelled import Labelled, labelled
+from lab.weights.released import is_downloaded
+from lab.weights.shipped import shipped_names
+from widgets.frame.labelled import labelled
 from widgets.frame.latest import Latest
-from widgets.frame.registry import Registry, describe, version_of
+from widgets.frame.registry import Registry, describe, label, version_of
 from widgets.frame.reporting import Pace
 from widgets.frame.view import Data
 from widgets.frame.visiting import check_may_train, training_turn
-from widgets.transfer import diagram, results, sheets, trying
-from widgets.transfer.settings import WAYS, TransferSettings
-
-
-@dataclass
-class Heat:
-    """One race, and the parts of the picture that follow from it."""
-
-    race: Race
-    parts: Latest = field(default_factory=Latest)
-
-    @property
-    def contestants(self) -> dict[str, Contestant]:
-        return dict(zip(WAYS, self.race.contestants, strict=True))
-
-    @property
-    def models(self) -> dict[str, Model]:
-        """Those that have finished training."""
-        own = {"own": self.race.parent} if TASK in self.race.parent.heads else {}
-        ended = self.contestants.items() if self.race.has_models else ()
-        return {way: each.first.model for way, each in ended if each.first} | own
+from widgets.transfer import changes, diagram, results, sheets, trying
+from widgets.transfer.heat import Heat
+from widgets.transfer.own_data import own_rows
+from widgets.transfer.settings import TransferSettings
+from widgets.transfer.standings import finals, standings
 
 
 class Painter:
@@ -51,6 +36,48 @@ class Painter:
 
     def pictures(self, settings: TransferSettings, progress: Progress) -> Iterator[Data]:
         model = self._registry.get(settings.model, progress)
+        if settings.own_data and TASK in model.heads:
+            heat = self._kept("heat", model.fingerprint, partial(self._own_heat, model, progress))
+            by_labels: dict[int, Data] = {}
+        else:
+            heat, by_labels = self._race_heat(model, settings, progress)
+
+        def picture() -> Data:
+            drawn = self._picture(heat, settings, progress)
+            self.shown = heat
+            return drawn | {"byLabels": sorted(by_labels.items()), "changes": dict(heat.changes)}
+
+        if TASK in model.heads:
+            own = partial(self._own_changes, heat, settings, progress)
+            heat.changes["own"] = heat.parts("own changes", settings.parent, own)
+        if race := heat.race:
+            for _ in self._racing(race, progress):
+                yield picture()
+            by_labels[race.labels] = {way: finals(each) for way, each in heat.contestants.items()}
+            if waiting := [way for way in ("tuned", "lora") if way not in heat.changes]:
+                yield picture()
+            for way in waiting:
+                heat.changes[way] = _changes(model, heat.model(way), heat.data.held, progress)
+        yield picture()
+
+    def rows(self, heat: Heat, model: Model, file: str, progress: Progress) -> Sheet:
+        """The rows to predict."""
+        if not file:
+            return Sheet.of(heat.data.held)
+        shape = head_of(model).shape
+        read = partial(read_sheet, shape, self._registry.source(file), progress)
+        return heat.parts(
+            f"rows {shape.kind} {shape.pairs} {shape.columns}", version_of(file), read
+        )
+
+    def _own_heat(self, model: Model, progress: Progress) -> Heat:
+        data, has_labels = own_rows(model, self._registry, progress)
+        return Heat(model, data, None, has_labels)
+
+    def _race_heat(
+        self, model: Model, settings: TransferSettings, progress: Progress
+    ) -> tuple[Heat, dict[int, Data]]:
+        """Also the final scores of the like races so far, by their number of labels."""
         check_may_train(model)
         data = labelled(self._registry, self._kept, settings.data, progress)
         if data.pool.task in ("roles", "coreference"):
@@ -58,9 +85,8 @@ class Painter:
                 f"{quoted(settings.data)} is data for {data.pool.task}, which has no picture: "
                 "train on it with transfer-lab finetune."
             )
-        strategy = (
-            settings.strategy if data.pool.task in COMBINATIONS[settings.strategy] else "full"
-        )
+        can_learn = data.pool.task in COMBINATIONS[settings.strategy]
+        strategy = settings.strategy if can_learn else "full"
         setup = model.fingerprint, data.key, strategy, settings.tune
         labels = min(settings.labels, len(data.pool))
         seeds = range(settings.seed, settings.seed + settings.seeds)
@@ -68,78 +94,93 @@ class Painter:
         heat = self._kept(
             "heat",
             (setup, labels, seeds),
-            lambda: Heat(new(fine_tuning=strategy, tunes_here=settings.tune)),
+            lambda: Heat(model, data, new(fine_tuning=strategy, tunes_here=settings.tune)),
         )
-        finals: dict[int, Data] = self._kept("finals", setup, dict)
-        race, pace = heat.race, Pace(0.4)
+        return heat, self._kept("finals", setup, dict)
 
-        def picture() -> Data:
-            drawn = self._picture(heat, data, settings, progress)
-            self.shown = heat
-            return drawn | {"byLabels": sorted(finals.items())}
+    def _racing(self, race: Race, progress: Progress) -> Iterator[None]:
+        """Run the race to its end, and pause whenever a new picture is due."""
+        if race.is_over:
+            return
+        pace = Pace(0.4)
+        with training_turn(progress) as check_time:
+            while not race.is_over:
+                if pace.is_due():
+                    yield
+                check_time()
+                try:
+                    race.advance(progress)
+                except Exception:
+                    self._kept.forget("heat")  # a run that has failed cannot go on
+                    raise
 
-        if not race.is_over:
-            with training_turn(progress) as check_time:
-                while not race.is_over:
-                    if pace.is_due():
-                        yield picture()
-                    check_time()
-                    try:
-                        race.advance(progress)
-                    except Exception:
-                        self._kept.forget("heat")  # a run that has failed cannot go on
-                        raise
-        finals[labels] = {way: _finals(each) for way, each in heat.contestants.items()}
-        yield picture()
+    def _own_changes(self, heat: Heat, settings: TransferSettings, progress: Progress) -> Data:
+        heat.own_parent = None
+        try:
+            name = settings.parent or likely_parent(heat.start)
+            is_at_hand = is_downloaded(name) or name in shipped_names() or Path(name).exists()
+            if not (is_at_hand or settings.parent or settings.own_data):  # a race needs no download
+                raise ModelError(f"This needs {label(name)}: choose it as the parent.")
+            heat.own_parent = self._registry.get(name, progress)
+        except LabError as error:  # the other screens need no parent
+            return {"explanation": str(error)}
+        found = _changes(heat.own_parent, heat.start, heat.data.held, progress)
+        return found | {"isLabelled": heat.has_labels}
 
-    def rows(self, heat: Heat, model: Model, file: str, progress: Progress) -> Sheet:
-        """The rows to predict."""
-        if not file:
-            return Sheet.of(heat.race.held)
-        shape = head_of(model).shape
-        read = partial(read_sheet, shape, self._registry.source(file), progress)
-        return heat.parts(
-            f"rows {shape.kind} {shape.pairs} {shape.columns}", version_of(file), read
-        )
-
-    def _picture(
-        self, heat: Heat, data: Labelled, settings: TransferSettings, progress: Progress
-    ) -> Data:
-        race, models, kept, held = heat.race, heat.models, heat.parts, data.held
+    def _picture(self, heat: Heat, settings: TransferSettings, progress: Progress) -> Data:
+        data, models, kept, held = heat.data, heat.models, heat.parts, heat.data.held
         example = min(held[:20], key=lambda row: abs(len(" ".join(trying.as_typed(row))) - 40))
         is_typed = settings.text.strip() or settings.pair.strip()
         typed = (settings.text, settings.pair) if is_typed else trying.as_typed(example)
+        before = (*settings.before, "")[:2] if is_typed and settings.before else None
         picture: Data = {
-            "models": [describe(race.parent)],
+            "models": [describe(heat.start)],
             "task": data.described() | {"labels": data.pool.labels[:1000], "range": _range(held)},
             "strategies": [s for s in ("full", "ulmfit") if held.task in COMBINATIONS[s]],
-            "race": _standings(heat),
-            "notes": list(dict.fromkeys(_notes(race))),
+            "race": heat.race and standings(heat.race),
+            "notes": list(dict.fromkeys(_notes(heat))),
             "typed": typed,
             "secondBox": _second_box(models),
             "ways": {},
             "tried": {},
-            "outcomes": {},
+            "earlier": {},
+            "outcomes": self._outcomes(heat, progress),
             "sheets": {},
         }
         for way, model in models.items():
-            picture["tried"][way] = kept(
-                f"tried {way}", typed, partial(trying.tried, model, *typed)
-            )
+            for part, texts in (("tried", typed), ("earlier", before)):
+                if texts:
+                    tried = partial(trying.tried, model, *texts, progress)
+                    picture[part][way] = kept(f"{part} {way}", texts, tried)
             sheet = partial(self._sheet, heat, model, settings.file, progress)
             picture["sheets"][way] = kept(f"sheet {way}", version_of(settings.file), sheet)
         for way, each in heat.contestants.items():
             if each.first and each.first.scores:
-                drawn = partial(diagram.way, race.parent, each.first, example)
+                drawn = partial(diagram.way, heat.start, each.first, example)
                 picture["ways"][way] = kept(f"way {way}", None, drawn)
-            if race.has_models:
-                found = partial(results.outcome, each, held, progress)
-                picture["outcomes"][way] = kept(f"outcome {way}", None, found)
-        if race.has_models:
+        if heat.race and heat.race.has_models:
             forms = partial(diagram.family_forms, data.pool.sample(50), example, progress)
             picture["forms"] = self._kept("forms", data.key, forms)
+        if picture["outcomes"]:
             picture["items"] = self._kept("items", data.key, partial(results.items, held))
         return picture
+
+    def _outcomes(self, heat: Heat, progress: Progress) -> Data:
+        """Each finished model on the held-out rows."""
+        held = heat.data.held
+
+        def of_own() -> Data:
+            given = answers([heat.start], as_examples(held, head_of(heat.start).shape), progress)
+            return results.outcome(heat.start, given, None, held, progress)
+
+        if not heat.race:
+            return {"own": heat.parts("outcome own", None, of_own)} if heat.has_labels else {}
+        found = {}
+        for way, each in heat.contestants.items():
+            if heat.race.has_models and (trial := each.first):
+                new = partial(results.outcome, trial.model, trial.answers, each.untrained, held)
+                found[way] = heat.parts(f"outcome {way}", None, partial(new, progress))
+        return found
 
     def _sheet(self, heat: Heat, model: Model, file: str, progress: Progress) -> Data:
         try:
@@ -148,12 +189,15 @@ class Painter:
             return {"explanation": str(error)}
 
 
-def _finals(contestant: Contestant) -> list[float]:
-    return [curve[max(curve)] for curve in contestant.curves if curve]
+def _changes(parent: Model, model: Model, held: Examples, progress: Progress) -> Data:
+    try:
+        return changes.picture(parent, model, held, progress)
+    except LabError as error:
+        return {"explanation": str(error)}
 
 
-def _notes(race: Race) -> list[str]:
-    trials = [each.first for each in race.contestants if each.first and each.first.scores]
+def _notes(heat: Heat) -> list[str]:
+    trials = [each.first for each in heat.contestants.values() if each.first and each.first.scores]
     return [note for trial in trials for note in trial.notes]
 
 
@@ -164,42 +208,3 @@ def _second_box(models: dict[str, Model]) -> str | None:
 def _range(held: Examples) -> tuple[float, float] | None:
     values = [row.value for row in held if row.value is not None]
     return (min(values), max(values)) if held.task == "regression" else None
-
-
-def _trivial(held: Examples) -> tuple[str, float | None]:
-    """What needs no model, and its score."""
-    if held.task == "classification":
-        return "commonest class", max(held.label_counts.values()) / len(held)
-    if held.task == "choice":
-        return "chance", fmean(1 / len(row.choices) for row in held)
-    if held.task == "questions" and (share := fmean(not row.answers for row in held)):
-        return "always “no answer”", share
-    return "", None
-
-
-def _standings(heat: Heat) -> Data:
-    race = heat.race
-    trivial, score = _trivial(race.held)
-    first = race.contestants[0].first
-    return {
-        "labels": race.labels,
-        "steps": race.steps,
-        "seeds": len(race.seeds),
-        "done": race.done,
-        "metric": first.metric if first else "",
-        "commonest": score,
-        "trivial": trivial,
-        "prompted": list(race.prompted),
-        "shots": race.shots,
-        "recordedOn": RECORDED_ON,
-        "contestants": {
-            way: {
-                "strategy": each.strategy,
-                "rate": each.rate,
-                "isTunedHere": each.is_tuned_here,
-                "diverged": each.diverged,
-                "curves": [list(curve.items()) for curve in each.curves if curve],
-            }
-            for way, each in heat.contestants.items()
-        },
-    }

@@ -10,11 +10,13 @@ from lab.analysis.projection import pca_map
 from lab.data.rows import Example, Examples
 from lab.downstream.answers import head_of
 from lab.finetuning.metrics import metrics
-from lab.finetuning.race import Contestant, head_inputs
+from lab.finetuning.race import head_inputs
+from lab.model import Model
 from lab.progress import Progress
 from widgets.frame.view import Data
+from widgets.transfer.trying import why
 
-_LONGEST_TEXT, _WORDS_AROUND, _MOST_POINTS = 240, 6, 300
+_LONGEST_TEXT, _WORDS_AROUND, _MOST_POINTS, _EXPLAINED = 240, 6, 300, 8
 
 
 def items(held: Examples) -> Data:
@@ -46,24 +48,52 @@ def _right(row: Example, task: str) -> Any:
     return row.value if task == "regression" else row.label
 
 
-def outcome(contestant: Contestant, held: Examples, progress: Progress) -> Data:
-    trial = contestant.first
-    assert trial is not None
-    rows = list(zip(held, trial.answers, strict=True))
-    given, right = trial.answers, items(held)["right"]
+def outcome(
+    model: Model,
+    answers: list[Any],
+    untrained: NDArray[np.float32] | None,
+    held: Examples,
+    progress: Progress,
+) -> Data:
+    """`untrained` is what the head read before the first step, where that is known."""
+    rows = list(zip(held, answers, strict=True))
+    given, right = answers, items(held)["right"]
     if held.task == "tagging":
         given = [tag for row, own in rows for _, tag in own or [("", None)] * len(row.words)]
     wrong = [one != other for one, other in zip(given, right, strict=True)]
     if held.task == "questions":
         wrong = [not metrics(held.task, [row], [own])["exact match"] for row, own in rows]
     found: Data = {"given": given, "wrong": wrong, "mix": None, "map": None}
-    if mix := head_of(trial.model).mix:
+    listed = _listed_first(held.task, given, right, wrong)
+    found["why"] = {str(item): why_brief(model, held[item], progress) for item in listed}
+    if mix := head_of(model).mix:
         found["mix"] = {"shares": mix.shares.tolist(), "gamma": mix.gamma.item()}
-    if contestant.untrained is not None and len(contestant.untrained) > 2:
-        both = np.stack([contestant.untrained, head_inputs(trial.model, held, progress)])
+    if untrained is not None and len(untrained) > 2:
+        both = np.stack([untrained, head_inputs(model, held, progress)])
         if np.isfinite(both).all():
             found["map"] = _map(both, None if held.task == "regression" else np.array(right))
     return found
+
+
+def _listed_first(task: str, given: list[Any], right: list[Any], wrong: list[bool]) -> list[int]:
+    """The rows at the top of the list of mistakes. The page asks for the reasons of any others."""
+    if task == "regression":
+        errors = [abs((one or 0) - other) for one, other in zip(given, right, strict=True)]
+        return sorted(range(len(errors)), key=lambda item: -errors[item])[:_EXPLAINED]
+    mistakes = [item for item, is_wrong in enumerate(wrong) if is_wrong]
+    return mistakes[:_EXPLAINED] if task in ("classification", "choice") else []
+
+
+def why_brief(model: Model, row: Example, progress: Progress) -> Data | None:
+    found = why(model, row, progress)
+    if found is None:
+        return None
+    room = _LONGEST_TEXT // len(found["texts"])
+    return found | {
+        "texts": [text[:room] for text in found["texts"]],
+        "words": [word for word in found["words"] if word[2] <= room],
+        "isWhole": all(len(text) <= room for text in found["texts"]),
+    }
 
 
 def _map(vectors: NDArray[np.float32], labels: NDArray[np.str_] | None) -> Data:

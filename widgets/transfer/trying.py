@@ -14,6 +14,7 @@ from lab.downstream.spans import best_span, best_windows
 from lab.errors import TextError
 from lab.finetuning.metrics import chunks
 from lab.model import Model
+from lab.progress import Progress, silent
 from widgets.frame.view import Data
 
 _MOST_LABELS = 8
@@ -31,7 +32,7 @@ def second_box(shape: TaskShape) -> str | None:
     return named.get(shape.kind, "Second text" if shape.pairs else None)
 
 
-def tried(model: Model, text: str, pair: str) -> Data:
+def tried(model: Model, text: str, pair: str, progress: Progress = silent) -> Data:
     shape = head_of(model).shape
     if shape.kind in ("roles", "coreference"):
         return {"explanation": f"This model has learned {shape.kind}: use model.predict for that."}
@@ -54,11 +55,29 @@ def tried(model: Model, text: str, pair: str) -> Data:
         return found | _passage(shape, pair, scored)
     if shape.kind == "tagging":
         return found | {"spans": _spans(answer)}
+    found["why"] = why(model, example, progress)
     if shape.kind == "regression":
         return found
     chances, names = _softmax(scored[0][1]), example.choices or shape.labels
     shown = sorted(np.argsort(-chances)[:_MOST_LABELS])
     return found | {"chances": [(names[each], chances[each]) for each in shown]}
+
+
+def why(model: Model, example: Example, progress: Progress) -> Data | None:
+    """Each word's part in the model's own answer, as (which text, start, end, score)."""
+    given = {"text": example.text, "pair": example.pair, "choices": example.choices}
+    try:
+        found = model.explain(given, progress=progress)
+    except TextError:  # it has no tokens
+        return None
+    words = zip(found.parts, found.spans, found.scores, strict=True)
+    return {
+        "texts": found.texts,
+        "words": [(part, start, end, round(score, 4)) for part, (start, end), score in words],
+        "change": found.change,
+        "gap": found.gap,
+        "isWhole": True,
+    }
 
 
 def _softmax(scores: NDArray[np.float32]) -> NDArray[np.float32]:

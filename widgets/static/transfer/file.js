@@ -5,6 +5,7 @@ import { el, replace } from "../frame/dom.js";
 import { count, percent } from "../frame/numbers.js";
 import { dataPicker } from "../frame/picker.js";
 import { download } from "../frame/save.js";
+import { keepButton } from "./keep.js";
 import { NAMES, said, score, shownWay, WAITING, wayChoice } from "./parts.js";
 
 const ALL = 1e9; // more labels than any file has
@@ -26,6 +27,7 @@ export function fileScreen(page, trainingData) {
     needsModel(page, button(label, () => page.until(save(ending)), { class: ending === "xlsx" && "lab-primary" }), "file"));
   const trainAll = button("Train on all of them", () => page.set({ labels: ALL, seeds: 1 }, { again: true }));
   page.watch(() => {
+    trainAll.hidden = page.data?.race === null;
     trainAll.classList.toggle("lab-primary", page.settings.labels < page.data?.task.rows);
     preparing.textContent = `This picture was recorded. ${page.kernel.status.doing ? "Its models are being trained again" : "Train first, in step 1"}.`;
     preparing.hidden = !(page.live && page.kernel.status.recorded);
@@ -52,8 +54,8 @@ export function fileScreen(page, trainingData) {
       page.notice("");
       return explain(shown.content, "There are no predictions for these rows and settings yet.");
     }
-    const last = race.done > 0 && race.contestants[way()]?.curves[0].at(-1)[1];
-    learned.textContent = `Now: ${count(race.labels)} of ${count(task.rows)} rows. ${count(task.held)} more are held out for scoring.`;
+    const last = race?.done > 0 && race.contestants[way()]?.curves[0].at(-1)[1];
+    learned.textContent = !race ? "This model has learned its task already." : `Now: ${count(race.labels)} of ${count(task.rows)} rows. ${count(task.held)} more are held out for scoring.`;
     page.notice(typeof last === "number" ? `${NAMES[way()]}, on ${count(race.labels)} labels: ${race.metric} ${score(data, last)} on the held-out rows.` : "Upload a spreadsheet with a column of texts and a column of labels.");
     const found = sheet() ?? { explanation: WAITING };
     shown.aside.textContent = found.table ? `a preview; the download has all ${count(found.rows)} rows` : "";
@@ -65,7 +67,7 @@ export function fileScreen(page, trainingData) {
   }
 
   return {
-    controls: [wayChoice(page, "sheets")], root: el("div", { class: "screen file" }, steps, shown.root), draw,
+    controls: [wayChoice(page, "sheets"), keepButton(page)], root: el("div", { class: "screen file" }, steps, shown.root), draw,
     table: () => sheet()?.table ?? [["text", "prediction"]],
   };
 }

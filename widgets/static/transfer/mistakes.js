@@ -6,7 +6,9 @@ import { el, replace } from "../frame/dom.js";
 import { pick, refill } from "../frame/keyed.js";
 import { dots, line } from "../frame/marks.js";
 import { count } from "../frame/numbers.js";
-import { marked, said, shownWay, WAITING, wayChoice } from "./parts.js";
+import { said, shownWay, WAITING, wayChoice } from "./parts.js";
+import { Reasons } from "./reasons.js";
+import { isEditing, shadeLegend } from "./shaded.js";
 
 const MOST_CLASSES = 12;
 const MOST_LISTED = 200;
@@ -63,8 +65,11 @@ export function mistakesScreen(page) {
   const [left, list] = [panel("confusion"), panel("listed")];
   const root = el("div", { class: "screen mistakes" }, left.root, list.root);
   const outcome = () => page.data.outcomes[shownWay(page, page.data.outcomes)];
+  const legend = el("div", { class: "lab-row shade-legend" }, shadeLegend());
+  const reasons = new Reasons(page);
 
   function draw() {
+    if (isEditing(root)) return;
     const { items, task, outcomes } = page.data;
     const found = outcome();
     root.className = `screen mistakes ${shownWay(page, outcomes)}`;
@@ -72,8 +77,10 @@ export function mistakesScreen(page) {
     if (!found) {
       list.title.textContent = list.aside.textContent = "";
       page.notice("");
-      return explain(list.content, WAITING);
+      return explain(list.content, page.data.race ? WAITING : "The rows that this model learned from are not at hand, so there are no labels to check it against.");
     }
+    reasons.follow(shownWay(page, outcomes), found);
+    legend.hidden = !Object.keys(found.why).length;
     const wrong = found.wrong.flatMap((isWrong, item) => (isWrong ? [item] : []));
     const [title, listed] = left.root.hidden ? ["Mistakes", wrong] : task.kind === "regression" ? scatter(page, left, items, found) : matrix(page, left, items, found, wrong);
     list.title.textContent = title;
@@ -83,14 +90,14 @@ export function mistakesScreen(page) {
       replace(list.content, el("div", { class: "lab-fill sheet", tabindex: 0, role: "group", "aria-label": title }, el("table", {},
         el("tr", {}, ["Text", "Label", "Answer"].map((name) => el("th", {}, name))),
         listed.slice(0, MOST_LISTED).map((item) => el("tr", {},
-          el("td", {}, marked(items.texts[item])), el("td", {}, said(items.right[item])), el("td", { class: "given" }, said(found.given[item])))))));
+          reasons.cell(item), el("td", {}, said(items.right[item])), el("td", { class: "given" }, said(found.given[item])))))));
     }
     const unit = task.kind === "tagging" ? "words" : "rows";
     page.notice(task.kind === "regression" ? "A perfect model would put every point on the line."
-      : `${count(wrong.length)} of ${count(found.wrong.length)} held-out ${unit} are wrong.${left.root.hidden ? "" : " Click a cell to read what is in it."}`);
+      : `${count(wrong.length)} of ${count(found.wrong.length)} held-out ${unit} are wrong.${left.root.hidden ? "" : " Click a cell to read what is in it."}${legend.hidden || !page.live || task.kind === "choice" ? "" : " Click a word to try another."}`);
   }
 
   const table = ({ items }) => [["text", "label", "answer"],
     ...(outcome()?.given ?? []).map((given, item) => [items.texts[item][1] || items.texts[item][0], items.right[item], given])];
-  return { controls: [wayChoice(page, "outcomes")], root, draw, table };
+  return { controls: [wayChoice(page, "outcomes"), legend], root, draw, table };
 }

@@ -4,8 +4,8 @@ import { segments } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { fixed, percent } from "../frame/numbers.js";
 
-export const WAYS = ["scratch", "frozen", "tuned"];
-export const NAMES = { scratch: "From scratch", frozen: "Frozen", tuned: "Fine-tuned", own: "As loaded", prompted: "Prompted" };
+export const WAYS = ["scratch", "frozen", "lora", "tuned"];
+export const NAMES = { scratch: "From scratch", frozen: "Frozen", lora: "LoRA", tuned: "Fine-tuned", own: "As loaded", prompted: "Prompted" };
 export const WAITING = "This appears when the race's first seed has finished.";
 
 export const isShare = ({ task }) => task.kind !== "regression";
@@ -15,7 +15,7 @@ export const score = (data, value) => (isShare(data) ? percent(value) : fixed(va
 export const said = (answer) => (typeof answer === "number" ? fixed(answer) : answer === "" ? "no answer" : answer ?? "–");
 
 /** The chosen way, if `among` has it, or else the fine-tuned one. */
-export const shownWay = (page, among) => (page.settings.way in among ? page.settings.way : "tuned");
+export const shownWay = (page, among) => (page.settings.way in among ? page.settings.way : page.data?.race === null ? "own" : "tuned");
 
 /** Buttons for the ways that `part` of the data has. */
 export function wayChoice(page, part) {
@@ -24,7 +24,7 @@ export function wayChoice(page, part) {
   page.watch(() => {
     const among = page.data?.[part] ?? {};
     ways.forEach((way, index) => group.children[index].setAttribute("aria-pressed", way === shownWay(page, among)));
-    group.lastChild.hidden = !among.own;
+    ways.forEach((way, index) => { group.children[index].hidden = way === "own" ? !among.own : page.data?.race === null; });
   });
   return group;
 }

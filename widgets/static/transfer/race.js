@@ -5,7 +5,8 @@ import { chart } from "../frame/chart.js";
 import { button, choice, explain, needsModel, panel, segments, slider, toggle } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { band, level, line } from "../frame/marks.js";
-import { count, mean, rate } from "../frame/numbers.js";
+import { brief, count, mean, rate } from "../frame/numbers.js";
+import { keepButton } from "./keep.js";
 import { isShare, NAMES, score, WAYS } from "./parts.js";
 
 const LABELS = [10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000];
@@ -24,22 +25,26 @@ function spread(way, points) {
   return [band(spans, { class: way }), line(points.map(([at, values]) => [at, mean(values)]), { class: way, radius: 0.28 })];
 }
 
+const costOf = ({ trainable, memory }) => `${brief(trainable)} learn · ${count(Math.ceil(memory / 1e6))} MB`;
+
 function drawStandings(page, standings, { low }) {
   const { data } = page;
   const { race } = data;
   const place = (value) => `${(100 * (value - low)) / (1 - low)}%`;
   const bar = (value) => el("span", { style: `margin-left: ${place(Math.min(0, value))}; width: ${place(low + Math.abs(value))}` });
-  const row = (way, values, about) => el("div", { class: `standing ${way}` },
-    el("b", { class: "name" }, NAMES[way]), el("small", { title: about }, about),
+  const row = (way, values, about, more = "") => el("div", { class: `standing ${way}` },
+    el("b", { class: "name" }, NAMES[way]), el("small", { title: more || about }, about),
     el("b", { class: "score" }, values.length ? score(data, mean(values)) : "–"),
     el("span", { class: "track" }, values.length > 0 && bar(mean(values)),
       values.length > 1 && values.map((value) => el("i", { style: `left: ${place(value)}`, title: score(data, value) }))));
   const about = (each) => (each.rate === null ? "tuning its rate…"
-    : `rate ${rate(each.rate)}, tuned ${each.isTunedHere ? "here" : `on ${race.recordedOn.toUpperCase()}`}${each.diverged ? `; diverged ${each.diverged}×` : ""}`);
+    : `rate ${rate(each.rate)}, tuned ${each.isTunedHere ? "here" : `on ${race.recordedOn.toUpperCase()}`}`);
+  const cost = (each) => `${each.diverged ? `diverged ${each.diverged}× · ` : ""}${each.memory ? costOf(each) : about(each)}`;
   standings.title.textContent = race.done ? "At the end" : "So far";
   standings.aside.textContent = `${race.done} of ${race.seeds} ${race.seeds > 1 ? "seeds, a mark for each" : "seed"}`;
   replace(standings.content, el("div", { class: "lab-fill" },
-    [...WAYS].reverse().map((way) => row(way, finals(race, race.contestants[way]), about(race.contestants[way]))),
+    [...WAYS].reverse().map((way) => row(way, finals(race, race.contestants[way]), cost(race.contestants[way]),
+      `${about(race.contestants[way])}. The memory is what one training step holds: weights, gradients, the optimiser's state and activations`)),
     race.prompted.length > 0 && row("prompted", race.prompted, `${race.shots} examples, no training`)));
 }
 
@@ -71,9 +76,10 @@ export function raceScreen(page) {
     strategy,
     toggle(page, "tune", "Tune rates here", "Search for each contestant's rate on a quarter of these labels. It takes about twice as long"),
     needsModel(page, again, "seed"),
+    keepButton(page),
   ];
   page.watch(() => {
-    if (!page.data) return;
+    if (!page.data?.race) return;
     strategy.hidden = page.data.strategies.length < 2;
     const { done, seeds } = page.data.race;
     again.textContent = done === seeds || page.working ? "Race again" : "Go on";
@@ -102,10 +108,10 @@ export function raceScreen(page) {
     page.notice(notice(data));
   }
 
-  const table = ({ race }) => [["contestant", "labels", "seed", "rate", "step", race.metric],
+  const table = ({ race }) => [["contestant", "labels", "seed", "rate", "step", race.metric, "parameters that learn", "bytes of a step"],
     ...WAYS.flatMap((way) => race.contestants[way].curves.flatMap((curve, seed) =>
-      curve.map((point) => [NAMES[way], race.labels, page.settings.seed + seed, race.contestants[way].rate, ...point]))),
-    ...race.prompted.map((value, seed) => [NAMES.prompted, race.shots, page.settings.seed + seed, "", 0, value])];
+      curve.map((point) => [NAMES[way], race.labels, page.settings.seed + seed, race.contestants[way].rate, ...point, race.contestants[way].trainable, race.contestants[way].memory]))),
+    ...race.prompted.map((value, seed) => [NAMES.prompted, race.shots, page.settings.seed + seed, "", 0, value, 0, ""])];
 
   return { controls, root: el("div", { class: "screen race" }, curves.root, standings.root, labels.root), draw, table };
 }
@@ -113,13 +119,13 @@ export function raceScreen(page) {
 function notice(data) {
   const { race } = data;
   if (!race.done) return `The same network, the same ${count(race.labels)} labels and ${race.steps} steps for each. Only what it starts from, and what may learn, differs.`;
-  const [scratch, frozen, tuned] = WAYS.map((way) => finals(race, race.contestants[way]));
-  const best = mean(tuned) >= mean(frozen) ? tuned : frozen;
+  const [scratch, frozen, lora, tuned] = WAYS.map((way) => finals(race, race.contestants[way]));
+  const [best] = [tuned, lora, frozen].sort((a, b) => mean(b) - mean(a));
   if (race.commonest !== null && Math.max(mean(best), mean(scratch)) <= race.commonest + 1e-6) {
     return `With ${count(race.labels)} labels, none beats the dashed line, which needs no model. This task needs more labels, or a larger model.`;
   }
   const overlap = Math.min(...best) <= Math.max(...scratch) && Math.min(...scratch) <= Math.max(...best);
   const caution = race.done < 2 ? " One seed can mislead." : overlap ? " The seeds overlap, so this may be chance." : "";
-  const [a, b, c] = [tuned, frozen, scratch].map((values) => score(data, mean(values)));
-  return `With ${count(race.labels)} labels, the pretrained model reaches ${a} fine-tuned and ${b} frozen; from random weights, ${c}.${caution}`;
+  const [a, b, c, d] = [tuned, lora, frozen, scratch].map((values) => score(data, mean(values)));
+  return `With ${count(race.labels)} labels, the pretrained model reaches ${a} fine-tuned, ${b} by LoRA and ${c} frozen; from random weights, ${d}.${caution}`;
 }

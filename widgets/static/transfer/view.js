@@ -1,9 +1,10 @@
-// Transfer: six screens on one race. The data holds them all, so changing screens needs no Python.
+// Transfer: seven screens on one race. The data holds them all, so changing screens needs no Python.
 
-import { modelChoice, segments } from "../frame/controls.js";
+import { explanation, modelChoice, segments } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { notesButton } from "../frame/notes.js";
 import { dataPicker } from "../frame/picker.js";
+import { changedScreen } from "./changed.js";
 import { fileScreen } from "./file.js";
 import { insideScreen } from "./inside.js";
 import { mistakesScreen } from "./mistakes.js";
@@ -18,25 +19,34 @@ const SCREENS = [
   ["try", "Try it", tryScreen],
   ["mistakes", "Mistakes", mistakesScreen],
   ["inside", "Inside", insideScreen],
+  ["changed", "What changed", changedScreen],
   ["file", "Your file", fileScreen],
 ];
+const NEED_A_RACE = ["race", "ways", "inside"];
 const TASKS = ["classification", "regression", "choice", "tagging", "questions"];
 
 export function create(page) {
   const trainingData = (label) => dataPicker(page, {
     name: "data", label, kind: "examples", accepts: (set) => TASKS.includes(set.task),
-    onPick: (data) => page.set({ data, text: "", pair: "", file: "", cell: [] }),
+    onPick: (data) => page.set({ data, own_data: false, text: "", pair: "", before: [], file: "", cell: [] }),
   });
   const screens = Object.fromEntries(SCREENS.map(([name, , make]) => [name, make(page, trainingData)]));
   const own = el("div", { class: "lab-row second" });
   const notes = () => [...page.data.notes, ...Object.values(page.data.sheets).flatMap((sheet) => sheet.notes ?? [])];
+  const noRace = {
+    controls: [], draw: () => page.notice(""), table: () => [],
+    root: el("div", { class: "screen no-race" }, explanation("This model has already learned a task, so it has not raced. Choose Data to race it, or open What changed.")),
+  };
+  // A model that is not one of the usual ones may have learned a task, and is then shown as it is.
+  const also = (model) => ({ own_data: !page.spec.extras.pretrained.includes(model) && page.settings.data === page.spec.extras.data, parent: "" });
   let open;
 
   page.controls.append(
     segments(page, "tab", "Screen", SCREENS.map(([name, title]) => [name, title])),
-    notesButton(page, notes), modelChoice(page, "model", "Model"), trainingData("Data"), own);
+    notesButton(page, notes), modelChoice(page, "model", "Model", { also }), trainingData("Data"), own);
   page.watch(() => {
-    const screen = screens[page.settings.tab] ?? screens.race;
+    const { tab } = page.settings;
+    const screen = page.data?.race === null && NEED_A_RACE.includes(tab) ? noRace : screens[tab] ?? screens.race;
     if (screen === open) return;
     open = screen;
     replace(own, screen.controls);

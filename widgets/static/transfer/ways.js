@@ -2,8 +2,8 @@
 
 import { explain, panel } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { brief, count } from "../frame/numbers.js";
-import { NAMES, WAITING, WAYS } from "./parts.js";
+import { brief, count, mean } from "../frame/numbers.js";
+import { NAMES, score, WAITING, WAYS } from "./parts.js";
 
 const MOST_BOXES = 5;
 const READS = {
@@ -34,17 +34,23 @@ export function waysScreen(page) {
 
   function drawWay(way, { content, aside }) {
     const found = page.data.ways[way];
-    aside.textContent = found ? `${count(found.new)} new parameters` : "";
+    const { memory, curves } = page.data.race.contestants[way];
+    const finals = curves.slice(0, page.data.race.done).map((curve) => curve.at(-1)[1]);
+    aside.textContent = found ? `${count(found.new)} new` : "";
+    aside.title = "The parameters that start from nothing";
     if (!found) return explain(content, "Starting…");
     const box = (state, name, size) => el("div", { class: `box ${state}` },
-      el("span", {}, name), el("small", {}, { fresh: "new, learns", learns: "pretrained, learns", still: "pretrained, frozen" }[state]), el("b", {}, brief(size)));
+      el("span", {}, name), el("small", {}, { fresh: "new", learns: "learns", still: "frozen" }[state]), el("b", {}, brief(size)));
     const layers = merged(found.layers);
     const state = ({ learns }) => (way === "scratch" ? "fresh" : learns ? "learns" : "still");
     const from = found.mix ? "every layer, mixed" : "the top layer";
     replace(content, el("div", { class: "lab-fill" },
+      el("p", { class: "cost" }, [[finals.length ? score(page.data, mean(finals)) : "–", page.data.race.metric], [brief(found.learning), "learn"], [memory ? count(Math.ceil(memory / 1e6)) : "–", "MB"]]
+        .map(([figure, what]) => el("span", {}, el("b", {}, figure), ` ${what}`))),
       box("fresh", `head → ${found.outputs}`, found.head),
       found.mix > 0 && box("fresh", "layer mix and γ", found.mix),
       el("p", { class: "flow" }, `↑ ${READS[found.form.reads] ?? "the states"}, of ${from}`),
+      found.lora && box("fresh", `B·A, rank ${found.lora.rank}`, found.lora.size),
       layers.map((layer) => box(state(layer), layer.name, layer.size)),
       way !== "scratch" && found.newRows > 0 && box("fresh", "added tokens", found.newRows),
       strip(found.form)));
@@ -53,8 +59,8 @@ export function waysScreen(page) {
   function draw() {
     const { data } = page;
     WAYS.forEach((way, index) => drawWay(way, columns[index]));
-    const { frozen, tuned } = data.ways;
-    page.notice(frozen && tuned ? `Frozen, ${count(frozen.learning)} parameters learn. Fine-tuned, ${count(tuned.learning)} do, but only ${count(tuned.new)} of them start from nothing.` : "");
+    const { frozen, lora, tuned } = data.ways;
+    page.notice(frozen && lora && tuned ? `Frozen, ${count(frozen.learning)} parameters learn, and with LoRA ${count(lora.learning)}. Fine-tuned, ${count(tuned.learning)} do, but only ${count(tuned.new)} of them start from nothing.` : "");
     if (!data.forms) return explain(forms.content, WAITING);
     replace(forms.content, el("div", { class: "lab-fill" }, data.forms.map((form) => [
       el("b", {}, form.family), strip(form),
