@@ -73,6 +73,7 @@ class ChangedScreen {
   forgotten = panel("forgotten", "What the language model forgot");
   words = el("div", { class: "lab-row moved-words" });
   /** @type {Changes | undefined} */ example;
+  /** @type {Promise<void> | undefined} */ fetching;
 
   /** @param {Page} page */
   constructor(page) {

@@ -9,7 +9,7 @@ import { marked, said } from "./parts.js";
 /** @import { Page } from "../frame/page.js" */
 /**
  * @typedef {object} Items
- * @property {string[][]} texts Each has three parts, of which the middle one is marked.
+ * @property {[string, string, string][]} texts Each has three parts, of which the middle one is marked.
  * @property {any[]} labels Classes, or numbers.
  * @property {(moment: number, item: number) => ArrayLike<number>} at Moment 0 is before, and 1 after.
  * @property {number[] | null} alike For each moment, the share whose nearest neighbour has their label.

@@ -12,6 +12,7 @@ const EXPLAINED = ["classification", "regression", "choice"];
 
 export class Reasons {
   way = "";
+  model = ""; // what tells one trained model from another
   /** @type {Record<string, Why | null>} by item */ known = {};
   /** @type {Set<HTMLElement>} */ waiting = new Set();
   isAsking = false;
