@@ -1,4 +1,5 @@
 import openpyxl
+import pytest
 from playwright.sync_api import expect
 
 from tests.hosts import saved, settle
@@ -29,7 +30,10 @@ def test_from_a_spreadsheet_to_predictions_with_no_code(open_app, page, tmp_path
         press(view, "Download Excel")
     download.value.save_as(tmp_path / "out.xlsx")
     sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
-    assert list(sheet.values)[1:] == [("=A wonderful film", "<b>yes"), ("A dreadful film", "no")]
+    assert [row[:2] for row in sheet.values][1:] == [
+        ("=A wonderful film", "<b>yes"),
+        ("A dreadful film", "no"),
+    ]
     assert sheet["A2"].data_type == "s"
 
     press(view, "Try it")
@@ -45,7 +49,8 @@ def test_from_a_spreadsheet_to_predictions_with_no_code(open_app, page, tmp_path
     for screen, part, count in [
         ("Inside", ".map svg", 2),
         ("Three ways", ".forms .tokens", 5),
-        ("Race", ".curves .lab-line", 3),
+        ("Race", ".curves .lab-line", 4),
+        ("What changed", ".layer-table button.measures", 1),
     ]:
         press(view, screen)
         expect(view.locator(part)).to_have_count(count)
@@ -67,3 +72,41 @@ def test_the_preview_has_a_menu_for_the_encoding_and_for_each_doubt(open_app, tm
     press(box, "Undo that choice")
     box.get_by_label("Encoding").select_option("cp1252")
     expect(box.locator("table")).to_contain_text("yavaþtý")
+
+
+@pytest.mark.slow
+def test_a_lecturer_opens_the_model_up_and_keeps_it(open_app, page):
+    view = open_app("transfer", model="bert-mini", labels=20, seeds=1, tab="mistakes").first
+    expect(view.locator(".listed tr").nth(10).locator(".word").first).to_be_visible(timeout=60_000)
+    row = view.locator(".listed .shaded").first
+    old = row.text_content()
+    row.locator(".word").first.click()
+    page.keyboard.type("<i>Where")
+    page.keyboard.press("Enter")
+    expect(settle(view).locator(".tuned .earlier .shaded")).to_have_text(old)
+    expect(view.locator(".tuned .verdict > .text")).to_contain_text("<i>Where")
+
+    press(view, "What changed")
+    expect(settle(view).locator(".heads button")).to_have_count(144)
+    expect(view.locator(".lab-source")).to_contain_text("Recorded by")
+    press(view, "Fine-tuned")
+    press(view, "layer 1")
+    expect(view.locator(".map h2").first).to_have_text("Before, layer 1")
+    view.get_by_role("button", name="Head 2-1").click()
+    beside = view.locator(".beside .lab-view")
+    expect(beside).to_contain_text("fine-tuned bert-mini · Head 2-1", timeout=60_000)
+    press(beside, "What changed")
+    expect(beside).to_have_count(0)
+
+    press(view, "Race")
+    press(view, "Keep model")
+    view.get_by_label("Name", exact=True).fill("kept-in-a-browser")
+    page.keyboard.press("Enter")
+    expect(view.locator("dialog[open] code")).to_contain_text("kept-in-a-browser", timeout=60_000)
+    press(view, "Close")
+    menu = view.get_by_label("Model", exact=True)
+    menu.hover()
+    menu.select_option(label="kept-in-a-browser")
+    press(view, "What changed")
+    expect(settle(view).get_by_role("button", name="As loaded")).to_be_visible()
+    expect(view.locator(".layers h2")).to_have_text("How far it moved from bert-mini")

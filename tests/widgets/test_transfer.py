@@ -103,7 +103,7 @@ def test_rates_are_tuned_alike_and_never_on_the_held_out_rows(monkeypatch):
     view.update(tune=True)
     sample = set(view._painter.shown.race.pool.sample(16, 0))
     assert [(s, n, set(rows)) for s, n, rows in searches] == [
-        (strategy, 3, sample) for strategy in ("scratch", "frozen", "full")
+        (strategy, 3, sample) for strategy in ("scratch", "frozen", "full", "lora")
     ]
 
 

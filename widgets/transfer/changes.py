@@ -178,7 +178,8 @@ def _forgotten(parent: Model, model: Model, progress: Progress) -> Data | None:
         text, (start, end) = general.blanks[target]
         start += text[start:end].startswith(" ")
         is_a_word = (start, end) in word_spans(text) and end - start > 3
-        if is_a_word and chances[1, target] < chances[0, target] and len(blanks) < _BLANKS_LISTED:
+        is_lost = before.best[target] == general.targets[target] != after.best[target]
+        if is_a_word and is_lost and len(blanks) < _BLANKS_LISTED:
             blanks[text] = {
                 "text": (text[:start], text[start:end], text[end:]),
                 "chances": chances[:, target].tolist(),

@@ -22,8 +22,9 @@ def record() -> None:
         parent, model = load(PARENT, progress), load(MODEL, progress)
         data, has_labels = own_rows(model, Registry(), progress)
         found = changes.picture(parent, model, data.held, progress)
-    credit = f"Recorded by python -m {__spec__.name}, from {MODEL}. {data.credit}"
-    FILE.write_bytes(to_gzipped_json(found | {"isLabelled": has_labels, "credit": credit}))
+    found |= {"isLabelled": has_labels, "recordedBy": f"python -m {__spec__.name}"}
+    credit = f"{MODEL} is a published model that finds names. {data.credit}"
+    FILE.write_bytes(to_gzipped_json(found | {"credit": credit}))
 
 
 if __name__ == "__main__":

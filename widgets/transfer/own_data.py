@@ -23,12 +23,13 @@ def own_rows(model: Model, registry: Registry, progress: Progress) -> tuple[Labe
     It also tells whether their labels are right ones. If not, they are the model's own answers.
     """
     shape = head_of(model).shape
-    for source in (*_recorded_sources(model), *_built_in(shape)):
+    own = _recorded_sources(model)
+    for source in (*own, *_built_in(shape)):
         try:
             rows = _unseen(model, registry.source(source), progress)
         except LabError:  # the file has gone or changed, or is not this visitor's
             continue
-        if len(rows) >= _LEAST_ROWS and _is_its_task(shape, rows, is_own=source[:5] != "demo-"):
+        if len(rows) >= _LEAST_ROWS and _is_its_task(shape, rows, is_own=source in own):
             return credited(source, rows, rows), True
     source = _built_in(shape)[0]
     rows = read_examples(source).sample(_MOST_ROWS)
@@ -68,9 +69,11 @@ def _unseen(model: Model, source: str, progress: Progress) -> Examples:
 
 
 def _is_its_task(shape: TaskShape, rows: Examples, *, is_own: bool) -> bool:
-    if rows.task != shape.kind or (shape.kind == "regression" and not (is_own or shape.seen)):
-        return False
-    return is_own or not shape.labels or set(rows.labels) <= set(shape.labels)
+    """Numbers on another scale cannot be told from its own, so built-in ones never count."""
+    has_its_labels = shape.kind in ("questions", "choice") or (
+        bool(shape.labels) and set(rows.labels) <= set(shape.labels)
+    )
+    return rows.task == shape.kind and (is_own or has_its_labels)
 
 
 def _answered(model: Model, rows: Examples, progress: Progress) -> Examples:

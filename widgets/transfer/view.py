@@ -12,7 +12,7 @@ from lab.weights.shipped import shipped_names
 from widgets.frame.packing import from_gzipped_json
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
-from widgets.frame.registry import BERT_TINY, ModelSource, Registry, SUGGESTED
+from widgets.frame.registry import BERT_TINY, SUGGESTED, ModelSource, Registry
 from widgets.frame.runners import HeldRunner, Runner
 from widgets.frame.view import Data, View
 from widgets.frame.visiting import check_room

@@ -8,7 +8,8 @@ import { WorkLine } from "./work.js";
 /** @import { Page } from "./page.js" */
 
 /** How and where the picture was measured. @param {Page} page */
-function provenance({ data, drawn, kernel, live, settings, spec }) {
+function provenance({ data, drawn, kernel, live, settings, spec, recordedBy }) {
+  if (recordedBy) return `Recorded by “${recordedBy}”`;
   const devices = [...new Set(data?.models?.map((/** @type {any} */ model) => model.device))].join(" and ");
   if (!drawn || !devices) return "";
   const how = kernel.status.recorded ? "Recorded by “make openings”" : live ? "Measured now" : "Saved page, measured";

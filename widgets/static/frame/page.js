@@ -46,6 +46,7 @@ export class Page {
   /** @type {string | null} */ complaint = null;
   /** @type {unknown} the data of the last drawing */ drawn = null;
   /** @type {unknown} the settings, theme and size of the last drawing */ look = null;
+  recordedBy = ""; // the command that made the picture, where it is not drawn from `data`
   holds = 0; // parts of the drawing that are under way
   knownEm = 0;
   closing = new AbortController();

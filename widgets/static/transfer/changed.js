@@ -17,6 +17,7 @@ import { marked, NAMES } from "./parts.js";
  * @typedef {object} Changes As widgets/transfer/changes.py makes it.
  * @property {string} [explanation] Why there is nothing else.
  * @property {string} [credit]
+ * @property {string} [recordedBy]
  * @property {boolean} [isLabelled] False if the rows carry the model's own answers.
  * @property {string} parent
  * @property {string} model
@@ -33,17 +34,22 @@ const SUBJECTS = [...["tuned", "lora", "own"].map((way) => [way, NAMES[/** @type
 const OPENING_DATA = "demo-question-types";
 const UNMOVED = 0.0005;
 
+/** Where most of a movement lies. @param {number[]} moved from the bottom up */
+function lean(moved) {
+  const half = Math.floor(moved.length / 2);
+  const [lower, upper] = [moved.slice(0, half), moved.slice(-half)].map(mean);
+  return upper > 2 * lower ? "mostly at the top" : lower > 2 * upper ? "mostly at the bottom" : "in all layers";
+}
+
 /** What the numbers say, which need not be what the papers found. @param {Changes} changes */
 function notice({ similarities, weights }) {
   const moved = similarities.map((each) => 1 - each);
   if (weights?.every((each) => each === 0)) return "No weight of this model differs from its parent's: only the new head has learned.";
   if (moved.length < 2) return `This model is one table of vectors, and they moved by ${fixed(moved[0])}.`;
   if (Math.max(...moved) < UNMOVED) return "The states have hardly moved at any layer.";
-  const [top, half] = [moved.length - 1, Math.ceil(moved.length / 2)];
-  const [lower, upper] = [moved.slice(0, half), moved.slice(half)].map(mean);
-  const verdict = upper > 2 * lower ? "Fine-tuning mostly moved the top" : lower > 2 * upper ? "Fine-tuning mostly moved the bottom" : "Fine-tuning moved the layers alike";
-  const below = Math.floor(top / 2);
-  return `${verdict}: the states changed by ${fixed(moved[top])} at ${layerName(top)}, and by ${fixed(moved[below])} at ${below ? layerName(below) : "the input"}.`;
+  const [top, middle] = [moved.length - 1, Math.floor((moved.length - 1) / 2)];
+  const states = `The states moved ${lean(moved)}: by ${fixed(moved[top])} at ${layerName(top)}, and ${fixed(moved[middle])} at ${middle ? layerName(middle) : "the input"}.`;
+  return weights && top > 1 ? `${states} The weights moved ${lean(weights.slice(1))}.` : states;
 }
 
 /** @param {ReturnType<typeof panel>} box @param {Changes} changes */
@@ -54,9 +60,9 @@ function drawForgotten({ content, aside }, { forgotten }) {
   const change = (/** @type {string[]} */ [before, after]) => `${before} → ${after}`;
   aside.textContent = `right: ${change(right.map((/** @type {number} */ each) => percent(each)))} · loss: ${change(losses.map((/** @type {number} */ each) => fixed(each, 1)))}`;
   aside.title = `On ${count(forgotten.count)} tokens of model-written everyday sentences${borrows ? ", with the parent's head for guessing words" : ""}`;
-  if (!blanks.length) return explain(content, "No everyday word became less likely.");
+  if (!blanks.length) return explain(content, "It still guesses every everyday word that its parent guessed.");
   replace(content, el("table", { class: "lab-fill" },
-    el("tr", {}, ["Its worst losses", "Chance", "Now guesses"].map((name) => el("th", {}, name))),
+    el("tr", {}, ["Words that it no longer guesses", "Chance", "Now guesses"].map((name) => el("th", {}, name))),
     blanks.map((/** @type {any} */ { text, chances, guess }) => el("tr", {},
       el("td", { title: text.join("") }, marked([text[0].length > 22 ? `…${text[0].slice(-22).replace(/^\S*/, "")}` : text[0], text[1], text[2]])),
       el("td", {}, change(chances.map((/** @type {number} */ each) => percent(each, { finest: 1 })))), el("td", {}, guess)))));
@@ -133,6 +139,7 @@ class ChangedScreen {
     this.drawMaps(changes, layer);
     drawForgotten(this.forgotten, changes);
     page.notice(`${notice(changes)} Click a layer${changes.heads && page.live ? ", a head" : ""}${page.live ? " or a word" : ""}.`);
+    page.recordedBy = changes.recordedBy ?? "";
     if (changes.credit) page.credit(changes.credit);
   }
 

@@ -36,7 +36,7 @@ function preview({ heads }, layer, head) {
 /** @param {Page} page @param {Changes} changes @param {(click: Click) => void} open @returns {(layer: number) => unknown} */
 function headCells(page, changes, open) {
   const ranking = rankedHeads(changes);
-  const isRinged = (/** @type {number[]} */ ...place) => ranking.slice(0, MOST_CHANGED).some(([layer, head, share]) => share > 0 && layer === place[0] && head === place[1]);
+  const isRinged = (/** @type {number[]} */ ...place) => ranking.slice(0, Math.min(MOST_CHANGED, Math.ceil(ranking.length / 4))).some(([layer, head, share]) => share > 0 && layer === place[0] && head === place[1]);
   const cell = (/** @type {number} */ layer, /** @type {number} */ head) => {
     const share = changes.heads.moved.at(layer, head);
     const show = (/** @type {{ clientX: number, clientY: number }} */ at) => page.tip(at, preview(changes, layer, head));

@@ -99,7 +99,7 @@ export function raceScreen(page) {
       label: "Each contestant's score by step", across: stepAxis(race.steps, "training step"), up,
       marks: [
         race.commonest !== null && level(race.commonest, { label: race.trivial, below: isAbove }),
-        race.prompted.length > 0 && level(mean(race.prompted), { label: "prompted", colour: "c3", below: !isAbove }),
+        race.prompted.length > 0 && level(mean(race.prompted), { label: "prompted", colour: "c4", below: !isAbove }),
         WAYS.map((way) => spread(way, bySteps(race.contestants[way].curves))),
       ],
     });

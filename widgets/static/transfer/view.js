@@ -55,6 +55,7 @@ export function create(page) {
 
   function draw() {
     page.tip();
+    page.recordedBy = "";
     page.credit(page.data.task.credit);
     if (!open.root.parentNode) replace(page.body, open.root);
     const scrolled = [...open.root.querySelectorAll(".sheet, .passage")].map((node) => node.scrollTop);
