@@ -15,7 +15,7 @@ from lab.progress import progress_bar
 
 _OPTIONS: training_options.Options = {
     "data": (str, "SOURCE", "a file, folder, name or hub id, as in notes.csv::label=Verdict"),
-    "strategy": (str, "NAME", "full (the default), frozen, ulmfit or scratch"),
+    "strategy": (str, "NAME", "full (the default), frozen, lora, ulmfit or scratch"),
     "steps": (int, "N", "in place of the setting epochs"),
     "held-out": (str, "SOURCE", "data to evaluate on (default: the dev split, or a tenth)"),
     "unlabelled": (str, "SOURCE", "text for ulmfit's language model (default: the data's)"),

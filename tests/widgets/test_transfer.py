@@ -115,8 +115,13 @@ def test_a_spreadsheets_texts_stay_texts(tmp_path):
     content = view._answers()["predictions"]({"way": "tuned", "ending": "xlsx"}, silent)
     rows = list(openpyxl.load_workbook(io.BytesIO(content)).active.rows)[1:]
     assert [row[0].value for row in rows] == ["=1+1 the is", "@was of", "007"]
-    assert {cell.data_type for row in rows for cell in row} == {"s"}
+    assert {cell.data_type for row in rows for cell in row[:2]} == {"s"}
     assert [row[1].value for row in rows] == view.trained().predict([r[0].value for r in rows])
+    chances = [
+        max(each.values()) for each in view.trained().probabilities([r[0].value for r in rows])
+    ]
+    assert [row[2].value for row in rows] == pytest.approx(chances, abs=1e-5)
+    assert [row[2] for row in view.data["sheets"]["tuned"]["table"][1:]] == pytest.approx(chances)
     view.update(file=str(tmp_path / "absent.csv"))
     assert "absent.csv" in view.data["sheets"]["tuned"]["explanation"]
 
@@ -158,7 +163,7 @@ def test_the_minis_have_recorded_rates_and_stored_settings_open():
 def test_each_task_has_the_score_that_needs_no_model():
     choice = inline(data=lab.read_examples("demo-endings"), labels=4)
     assert (choice.data["race"]["trivial"], choice.data["race"]["commonest"]) == ("chance", 0.25)
-    _, label, _ = choice.data["sheets"]["tuned"]["table"][1]
+    _, label, _, _ = choice.data["sheets"]["tuned"]["table"][1]
     assert label in choice._painter.shown.race.held[0].choices
 
     view = inline(data=lab.read_examples("demo-questions"), labels=20)

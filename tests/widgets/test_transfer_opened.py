@@ -30,7 +30,7 @@ def opened(model, **options):
     return Transfer(model, runner=InlineRunner(), **options)
 
 
-def ask(view, name, **question):
+def ask(view, name, /, **question):
     return view._answers()[name](question, silent)
 
 

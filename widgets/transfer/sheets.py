@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from lab.data.notices import for_apps
+from lab.downstream.answers import head_of
 from lab.errors import DataError
 from lab.finetuning.evaluation import notices_on
 from lab.finetuning.memory import columns_read
@@ -17,12 +18,19 @@ _ROWS_SHOWN, _LONGEST_CELL = 30, 300
 
 
 def preview(model: Model, sheet: Sheet, progress: Progress) -> Data:
-    table = sheet.first(_ROWS_SHOWN).records([model], progress)[: 1 + _ROWS_SHOWN]
+    """Of the probabilities it shows only the prediction's, and leaves the rest to the download."""
+    records = sheet.first(_ROWS_SHOWN).dicts([model], progress)[:_ROWS_SHOWN]
+    table = [list(records[0]), *(list(record.values()) for record in records)]
+    if has_probabilities := head_of(model).shape.has_probabilities:
+        table[0][-1] = "probability"
+        for row in table[1:]:
+            row[-1] = row[-1] and max(row[-1].values())
     notes = list(map(for_apps, notices_on(model, sheet.examples)))
     if sheet.examples.original and len(sheet.examples.columns) > 1:
         notes.insert(0, f"The predictions read {columns_read(sheet.examples)}.")
     return {
         "table": [[c[:_LONGEST_CELL] if isinstance(c, str) else c for c in row] for row in table],
+        "answerColumn": len(table[0]) - 1 - has_probabilities,
         "rows": len(sheet),
         "notes": notes,
     }

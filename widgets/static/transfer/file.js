@@ -61,7 +61,8 @@ export function fileScreen(page, trainingData) {
     shown.aside.textContent = found.table ? `a preview; the download has all ${count(found.rows)} rows` : "";
     if (!found.table) return explain(shown.content, found.explanation);
     const [header, ...rows] = found.table;
-    const cell = (value, column) => el("td", { class: column === header.length - 1 && "given" }, column === header.length - 1 ? said(value) : String(value ?? ""));
+    const cell = (value, column) => (column === found.answerColumn ? el("td", { class: "given" }, said(value))
+      : el("td", {}, column > found.answerColumn && value !== null ? percent(value) : String(value ?? "")));
     replace(shown.content, el("div", { class: "lab-fill sheet", tabindex: 0, role: "group", "aria-label": "Predictions" }, el("table", {},
       el("tr", {}, header.map((name) => el("th", {}, name))), rows.map((row) => el("tr", {}, row.map(cell))))));
   }
