@@ -37,9 +37,11 @@ def shown(kind, **changes):
 
 
 def test_the_pretrained_models_win_the_race_by_a_gap_that_the_back_row_can_see():
-    contestants = at("Two of these models first read")[0]["race"]["contestants"]
-    scratch, frozen, tuned = ([run[-1][1] for run in c["curves"]] for c in contestants.values())
-    assert min(frozen + tuned) > max(scratch) and fmean(tuned) > fmean(scratch) + 0.2
+    contestants = at("Three of these models first read")[0]["race"]["contestants"]
+    scratch, frozen, tuned, lora = (
+        [run[-1][1] for run in c["curves"]] for c in contestants.values()
+    )
+    assert min(frozen + tuned + lora) > max(scratch) and fmean(tuned) > fmean(scratch) + 0.2
 
 
 @pytest.mark.parametrize("words", ["has one vector, whatever", "share one vector"])

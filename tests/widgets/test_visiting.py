@@ -15,6 +15,7 @@ from apps.catalogue import APPS
 from lab import visitors
 from lab.progress import Stopped, silent
 from lab.visitors import NotForVisitors
+from lab.weights.saved import runs_folder
 from lab.weights.shipped import FOLDER
 from widgets.frame import visiting
 from widgets.frame.picker import picker_answers
@@ -33,12 +34,12 @@ NAMING = {
     "masking": {"model": {}, "compare": {"tab": "input"}, "corpus": {"tab": "vocabulary"}},
     "pretraining": {"run": {}, "overlay": {}, "corpus": {}},
     "schedules": {"model": {}, "data": {}},
-    "transfer": {"model": {}, "data": {}, "file": {"labels": 8, "seeds": 1}},
+    "transfer": {"model": {}, "data": {}, "file": {"labels": 8, "seeds": 1}, "parent": {}},
     "evidence": {},
 }
 TEXTS = """word sentences typed selected text a b c expected ambiguous sentence spelling pair other
 off relation given prompt description template first second sample passage phrase probe recorded
-pinned preset_pins next_pair claim table"""
+pinned preset_pins next_pair claim table before"""
 
 
 @pytest.fixture
@@ -91,12 +92,16 @@ def test_every_free_text_setting_is_known_to_be_a_name_or_not(app):
 
 @pytest.mark.parametrize(("app", "name"), [(app, name) for app in NAMING for name in NAMING[app]])
 def test_no_setting_opens_a_file_of_the_server(become, tmp_path, app, name):
-    if name in ("model", "compare", "run", "overlay"):
+    if name in ("model", "compare", "run", "overlay", "parent"):
         private = shutil.copytree(FOLDER / "gpt-mini", tmp_path / "private")
     else:
         (private := tmp_path / "private.csv").write_text(ROWS)
     view = APPS[app].view(runner=(runner := ManualRunner()))
     value = [str(private)] if name == "overlay" else str(private)
+    if name == "parent":
+        kept = runs_folder() / "kept"
+        lab.finetune("gpt-mini", "demo-sentiment", steps=1, out=kept, quiet=True)
+        view.update(model=str(kept), own_data=True)
     view.update(**NAMING[app][name], **{name: value})
     if (app, name) == ("pretraining", "corpus"):
         view.start()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,20 +64,28 @@ def _rows(parent: Model, examples: Sequence[Example]) -> Iterator[Row]:
     words = 0
     for example in examples:
         whole = " ".join(example.words) or " ".join(filter(None, [example.text, example.pair]))
-        spans = word_spans(whole[: 40 * _WORDS_A_TEXT])[:_WORDS_A_TEXT]
-        try:
-            text = parent.align(whole[: spans[-1][1]] if spans else "")
-        except LabError:  # it has no tokens, or more than the model reads
+        if not (text := _start_of(whole, parent)):
             continue
+        count = len(text.words)
         tags = [
             tag
             for word, tag in zip(example.words, example.tags, strict=False)
             for _ in word_spans(word)
         ]
         label = example.label if example.value is None else example.value
-        yield Row(text, label, tags[: len(spans)] if len(tags) >= len(spans) else [])
-        if (words := words + len(spans)) >= _MOST_WORDS:
+        yield Row(text, label, tags[:count] if len(tags) >= count else [])
+        if (words := words + count) >= _MOST_WORDS:
             return
+
+
+def _start_of(text: str, model: Model) -> Alignment | None:
+    """Its first words, or fewer if the model cannot read so many. None if it has no tokens."""
+    spans = word_spans(text[: 40 * _WORDS_A_TEXT])[:_WORDS_A_TEXT]
+    while spans:
+        with suppress(LabError):
+            return model.align(text[: spans[-1][1]])
+        spans = spans[: len(spans) // 2]
+    return None
 
 
 def _heads(parent: Model, model: Model, rows: list[Row], changes: Changes) -> Data | None:

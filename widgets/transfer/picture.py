@@ -115,15 +115,15 @@ class Painter:
                     raise
 
     def _own_changes(self, heat: Heat, settings: TransferSettings, progress: Progress) -> Data:
-        heat.own_parent = None
+        heat.own_parent, name = None, settings.parent
         try:
-            name = settings.parent or likely_parent(heat.start)
+            name = name or likely_parent(heat.start)
             is_at_hand = is_downloaded(name) or name in shipped_names() or Path(name).exists()
             if not (is_at_hand or settings.parent or settings.own_data):  # a race needs no download
-                raise ModelError(f"This needs {label(name)}: choose it as the parent.")
+                raise ModelError("Choose it under Parent to download it.")
             heat.own_parent = self._registry.get(name, progress)
         except LabError as error:  # the other screens need no parent
-            return {"explanation": str(error)}
+            return {"explanation": f"The parent{name and f', {label(name)},'} is missing. {error}"}
         found = _changes(heat.own_parent, heat.start, heat.data.held, progress)
         return found | {"isLabelled": heat.has_labels}
 
