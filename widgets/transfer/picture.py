@@ -150,7 +150,7 @@ class Painter:
         for way, model in models.items():
             for part, texts in (("tried", typed), ("earlier", before)):
                 if texts:
-                    tried = partial(trying.tried, model, *texts, progress)
+                    tried = partial(trying.tried, model, texts[0], texts[1], progress)
                     picture[part][way] = kept(f"{part} {way}", texts, tried)
             sheet = partial(self._sheet, heat, model, settings.file, progress)
             picture["sheets"][way] = kept(f"sheet {way}", version_of(settings.file), sheet)
