@@ -5,7 +5,7 @@ import { explain, modelChoice, panel, segments } from "../frame/controls.js";
 import { gunzip, unpack } from "../frame/data.js";
 import { el, replace } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
-import { count, fixed, mean, percent, range } from "../frame/numbers.js";
+import { count, fixed, percent, range } from "../frame/numbers.js";
 import { openBeside } from "./beside.js";
 import { layerName, layerTable, rankedHeads } from "./layers.js";
 import { Maps } from "./maps.js";
@@ -34,11 +34,12 @@ const SUBJECTS = [...["tuned", "lora", "own"].map((way) => [way, NAMES[/** @type
 const OPENING_DATA = "demo-question-types";
 const UNMOVED = 0.0005;
 
+const isEven = (/** @type {number[]} */ moved) => Math.max(...moved) < 1.5 * Math.min(...moved);
+
 /** Where most of a movement lies. @param {number[]} moved from the bottom up */
 function lean(moved) {
-  const half = Math.floor(moved.length / 2);
-  const [lower, upper] = [moved.slice(0, half), moved.slice(-half)].map(mean);
-  return upper > 2 * lower ? "mostly at the top" : lower > 2 * upper ? "mostly at the bottom" : "in all layers";
+  const [bottom, middle, top] = [0, Math.floor((moved.length - 1) / 2), moved.length - 1].map((layer) => moved[layer]);
+  return top > 2 * Math.max(bottom, middle) ? "mostly at the top" : bottom > 2 * top ? "most at the bottom" : "well below the top too";
 }
 
 /** What the numbers say, which need not be what the papers found. @param {Changes} changes */
@@ -49,7 +50,7 @@ function notice({ similarities, weights }) {
   if (Math.max(...moved) < UNMOVED) return "The states have hardly moved at any layer.";
   const [top, middle] = [moved.length - 1, Math.floor((moved.length - 1) / 2)];
   const states = `The states moved ${lean(moved)}: by ${fixed(moved[top])} at ${layerName(top)}, and ${fixed(moved[middle])} at ${middle ? layerName(middle) : "the input"}.`;
-  return weights && top > 1 ? `${states} The weights moved ${lean(weights.slice(1))}.` : states;
+  return weights && top > 1 ? `${states} The weights moved ${isEven(weights.slice(1)) ? "about evenly" : lean(weights.slice(1))}.` : states;
 }
 
 /** @param {ReturnType<typeof panel>} box @param {Changes} changes */

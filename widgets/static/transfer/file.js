@@ -56,7 +56,7 @@ export function fileScreen(page, trainingData) {
     }
     const last = race?.done > 0 && race.contestants[way()]?.curves[0].at(-1)[1];
     learned.textContent = !race ? "This model has learned its task already." : `Now: ${count(race.labels)} of ${count(task.rows)} rows. ${count(task.held)} more are held out for scoring.`;
-    page.notice(typeof last === "number" ? `${NAMES[way()]}, on ${count(race.labels)} labels: ${race.metric} ${score(data, last)} on the held-out rows.` : "Upload a spreadsheet with a column of texts and a column of labels.");
+    page.notice(typeof last === "number" ? `${NAMES[way()]}, on ${count(race.labels)} labels: ${race.metric} ${score(data, last)} on the held-out rows.` : `Upload a spreadsheet with a column of texts${race ? " and a column of labels" : ", in step 2"}.`);
     const found = sheet() ?? { explanation: WAITING };
     shown.aside.textContent = found.table ? `a preview; the download has all ${count(found.rows)} rows` : "";
     if (!found.table) return explain(shown.content, found.explanation);

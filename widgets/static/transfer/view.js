@@ -25,11 +25,17 @@ const SCREENS = [
 const NEED_A_RACE = ["race", "ways", "inside"];
 const TASKS = ["classification", "regression", "choice", "tagging", "questions"];
 
-export function create(page) {
-  const trainingData = (label) => dataPicker(page, {
+function trainingPicker(page, label) {
+  const picker = dataPicker(page, {
     name: "data", label, kind: "examples", accepts: (set) => TASKS.includes(set.task),
     onPick: (data) => page.set({ data, own_data: false, text: "", pair: "", before: [], file: "", cell: [] }),
   });
+  page.watch(() => { if (page.data?.race === null && page.settings.own_data) picker.textContent = `${label}: choose to race`; });
+  return picker;
+}
+
+export function create(page) {
+  const trainingData = (label) => trainingPicker(page, label);
   const screens = Object.fromEntries(SCREENS.map(([name, , make]) => [name, make(page, trainingData)]));
   const own = el("div", { class: "lab-row second" });
   const notes = () => [...page.data.notes, ...Object.values(page.data.sheets).flatMap((sheet) => sheet.notes ?? [])];
