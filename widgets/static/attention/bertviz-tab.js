@@ -59,7 +59,7 @@ export function bertvizTab(page, details) {
     if (data.choices) adopt(data.choices);
     if (data.key) frame.dispatchEvent(new KeyboardEvent("keydown", { key: data.key, bubbles: true }));
   }
-  addEventListener("message", hear);
+  addEventListener("message", hear, { signal: page.closing.signal });
 
   function draw(sides) {
     [side] = sides;
@@ -83,5 +83,5 @@ export function bertvizTab(page, details) {
   }
 
   const table = () => [MAP_HEADER, ...mapRows(side, side.headPlace(), side.map(side.headPlace()).value)];
-  return { root, draw, table, options: ["mask"], close: () => removeEventListener("message", hear) };
+  return { root, draw, table, options: ["mask"] };
 }

@@ -3,9 +3,9 @@
 import { explanation, panel } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { count, fixed, percent } from "../frame/numbers.js";
+import { painter } from "../frame/paint.js";
 import { withToken } from "./carried.js";
-import { painter, typicalSize, vectorStrip } from "./paint.js";
-import { drawTokens, guessList, headMenus, quoted } from "./parts.js";
+import { drawTokens, guessList, headMenus, quoted, typicalSize, vectorStrip } from "./parts.js";
 
 const STEPS = {
   input: ["Input", "from the layer below"],

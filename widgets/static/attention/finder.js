@@ -1,9 +1,9 @@
 // The head finder: every head, sorted by one habit.
 
-import { button, choice, explanation, panel } from "../frame/controls.js";
+import { boxIn, button, choice, explanation, panel } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
-import { percent, range } from "../frame/numbers.js";
+import { percent } from "../frame/numbers.js";
 import { bar } from "../frame/ranked.js";
 import { withLink } from "./carried.js";
 import { menu } from "./parts.js";
@@ -24,11 +24,10 @@ export class Finder {
     const pick = (end) => (index) => page.set(this.linkSettings(this.link.with(end, this.side.units[index])));
     this.ends = [menu("From", pick(0)), menu("to", pick(1))];
     this.endsRow = el("div", { class: "lab-row ends" }, this.ends.map(({ root }) => root));
-    this.list = el("div", { class: "lab-fill scroller ranking" });
-    const { root, content } = panel("finder-panel");
-    root.firstChild.replaceWith(choice(page, "habit", "Find heads", HABITS), this.endsRow);
-    content.append(this.list);
-    this.root = root;
+    const box = panel("finder-panel");
+    box.root.firstChild.replaceWith(choice(page, "habit", "Find heads", HABITS), this.endsRow);
+    this.list = boxIn(box, "scroller ranking");
+    this.root = box.root;
   }
 
   linkSettings([from, to]) { return withLink(this.page, from.start, to.start); }
@@ -53,8 +52,7 @@ export class Finder {
   draw(side, selected, suggested) {
     this.side = side;
     const { value: scores, problem } = this.scores(side, suggested);
-    const heads = !scores ? [] : range(side.layers).flatMap((layer) => (
-      range(side.heads).map((column) => ({ layer, column, score: scores.at(layer, column) }))));
+    const heads = !scores ? [] : side.everyHead().map((head) => ({ ...head, score: scores.at(head.layer, head.column) }));
     heads.sort((a, b) => b.score - a.score);
     const entry = (head) => button(
       [el("span", {}, `${head.layer + 1}-${head.column + 1}`), bar(head.score), el("b", {}, percent(head.score, { finest: 0 }))],

@@ -1,10 +1,9 @@
 // All layers and heads as a grid of buttons. The arrow keys move through it.
 
 import { clamp, el, replace } from "../frame/dom.js";
+import { onArrows } from "../frame/keyed.js";
 import { range } from "../frame/numbers.js";
 import { paintThumbnails } from "./thumbnails.js";
-
-const MOVES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
 export class Grid {
   /** `onLayer` makes the layers' numbers buttons. With `summaries`, the mean and the rollout follow the heads. */
@@ -40,7 +39,7 @@ export class Grid {
         onclick: () => this.onPick(place),
         onpointerenter: (event) => this.onHover(place, event),
         onpointerleave: () => this.onHover(null),
-        onkeydown: (event) => this.move(event, place, columns),
+        onkeydown: onArrows((across, down) => this.move(place.layer + down, place.column + across)),
       }, badge);
       return { ...place, node, badge };
     });
@@ -53,11 +52,8 @@ export class Grid {
       this.cells.map(({ layer, column, node }) => [column === 0 && layerLabel(layer), node]));
   }
 
-  move(event, { layer, column }, columns) {
-    const [down, right] = MOVES[event.key] ?? [];
-    if (down === undefined) return;
-    event.preventDefault();
-    const next = this.cells[(layer + down) * columns + clamp(column + right, 0, columns - 1)];
+  move(layer, column) {
+    const next = this.cells[layer * this.columns + clamp(column, 0, this.columns - 1)];
     if (!next) return;
     for (const { node } of this.cells) node.tabIndex = node === next.node ? 0 : -1;
     next.node.focus();

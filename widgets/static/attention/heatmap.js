@@ -2,7 +2,7 @@
 
 import { clamp, el, replace, shortened, svg, textWidth } from "../frame/dom.js";
 import { percent } from "../frame/numbers.js";
-import { painter } from "./paint.js";
+import { painter } from "../frame/paint.js";
 import { quoted } from "./parts.js";
 
 export class Heatmap {

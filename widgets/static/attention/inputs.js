@@ -1,7 +1,6 @@
 // The controls above the tabs, and the options that several tabs share.
 
-import { choice, modelChoice, needsModel, textBox, toggle } from "../frame/controls.js";
-import { el } from "../frame/dom.js";
+import { choice, modelChoice, textBox, toggle } from "../frame/controls.js";
 
 // Positions mean nothing in another text, or under another tokenizer.
 const noSelection = () => ({ query: -1, source: -1, target: -1, blank: -1 });
@@ -18,20 +17,18 @@ export function inputs(page) {
 
 function maskSwitch(page) {
   const offers = (what) => page.data?.models[0].offers.includes(what);
-  const box = el("input", {
-    type: "checkbox",
-    onchange: () => page.set({ mask: box.checked === offers("causal") ? "own" : box.checked ? "on" : "off" }),
+  const field = toggle(page, "mask", "Causal mask", null, {
+    value: () => (page.settings.mask === "own" || !offers("internals") ? offers("causal") : page.settings.mask === "on"),
+    also: (isOn) => ({ mask: isOn === offers("causal") ? "own" : isOn ? "on" : "off" }),
   });
-  const field = el("label", { class: "lab-field" }, box, el("span", {}, "Causal mask"));
+  const box = field.querySelector("input");
   page.watch(() => {
-    const { mask } = page.settings;
-    box.checked = mask === "own" || !offers("internals") ? offers("causal") : mask === "on";
     if (!page.live) return;
     box.disabled = !offers("internals");
     field.title = box.disabled ? "This model's mask cannot be changed"
       : "Let each token see only itself and earlier tokens, in every layer";
   });
-  return needsModel(page, field, "mask");
+  return field;
 }
 
 export function options(page) {

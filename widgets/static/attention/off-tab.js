@@ -24,11 +24,9 @@ function flip(page, ids) {
   page.set({ off: [...off] });
 }
 
-const everyHead = (side) => range(side.layers).flatMap((layer) => range(side.heads).map((column) => ({ layer, column })));
-
 function drawGrid(grid, side, effects, off, intact) {
   const change = ({ layer, column }) => effects.at(layer, column) - intact;
-  const most = effects && Math.max(1e-6, ...everyHead(side).map((place) => Math.abs(change(place))));
+  const most = effects && Math.max(1e-6, ...side.everyHead().map((place) => Math.abs(change(place))));
   for (const cell of grid.layOut(side)) {
     cell.node.setAttribute("aria-pressed", off.has(idOf(cell)));
     const strength = effects ? change(cell) / most : 0;
@@ -79,10 +77,10 @@ export function offTab(page, details) {
   }, { class: "lab-primary", title: "Switch off each head in turn, and colour the grid by its effect" });
   const worst = button("", () => {
     const effect = ({ layer, column }) => effects.at(layer, column);
-    switchOff(everyHead(side).sort((a, b) => effect(a) - effect(b)));
+    switchOff(side.everyHead().sort((a, b) => effect(a) - effect(b)));
   });
   const random = button("", () => {
-    switchOff(everyHead(side).map((place) => [Math.random(), place]).sort(([a], [b]) => a - b).map(([, place]) => place));
+    switchOff(side.everyHead().map((place) => [Math.random(), place]).sort(([a], [b]) => a - b).map(([, place]) => place));
   });
   const actions = el("div", { class: "lab-row actions" },
     measure, worst, random, button("All on", () => page.set({ off: [] })));
@@ -93,7 +91,7 @@ export function offTab(page, details) {
   function draw(sides) {
     [side] = sides;
     const found = details.get(["off", chosenBlank(page), ...page.settings.off]);
-    const off = new Set(everyHead(side).map(idOf).filter((id) => page.settings.off.includes(id)));
+    const off = new Set(side.everyHead().map(idOf).filter((id) => page.settings.off.includes(id)));
     if (!found.value) {
       if (shown && grid.cells) drawGrid(grid, side, effects, off, shown.intact.guesses[0][1]); // a press shows at once
       return found;

@@ -1,8 +1,8 @@
 // Small pieces that several tabs share.
 
-import { button, labelled } from "../frame/controls.js";
+import { labelled } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { refill } from "../frame/keyed.js";
+import { pick, refill } from "../frame/keyed.js";
 import { percent, range } from "../frame/numbers.js";
 import { bar } from "../frame/ranked.js";
 
@@ -37,10 +37,8 @@ export function headMenus({ prefix = "", summaries = false, heads = true } = {})
 
 /** The tokens as buttons, of which one is pressed. */
 export function drawTokens(node, side, chosen, onPick, usable = () => true) {
-  refill(node, side.tokens.map((label, token) => button(label, () => onPick(token), {
-    "aria-pressed": String(token === chosen), "data-key": token, disabled: !usable(token),
-    class: side.special[token] && "special",
-  })));
+  refill(node, side.tokens.map((label, token) => pick(token, token === chosen, () => onPick(token),
+    { disabled: !usable(token), class: side.special[token] && "special" }, label)));
   const pressed = node.querySelector("[aria-pressed=true]");
   if (pressed) node.scrollTop = pressed.offsetTop;
 }
@@ -50,4 +48,15 @@ export function guessList(guesses, answer) {
   return el("ol", { class: "guesses" }, guesses.map(([token, probability]) => (
     el("li", { class: token === answer && "answer" },
       el("span", { title: token }, token), bar(probability), el("b", {}, percent(probability, { finest: 0 }))))));
+}
+
+/** A vector as a strip of colour, at full strength from `scale` up. */
+export function vectorStrip(paint, values, scale) {
+  return paint(el("canvas", { class: "vector" }), values.length, 1, (_, index) => values[index] / scale);
+}
+
+/** A size that only the largest few values pass, so that one outlier does not wash out the rest. */
+export function typicalSize(values) {
+  const sizes = Float32Array.from(values, Math.abs).sort();
+  return sizes[Math.floor(0.97 * (sizes.length - 1))] || 1;
 }

@@ -1,12 +1,12 @@
 // Query: one token's row of one head, from q·k to the weighted sum of the values.
 
-import { panel } from "../frame/controls.js";
+import { boxIn, panel } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { fixed, percent, range } from "../frame/numbers.js";
+import { painter } from "../frame/paint.js";
 import { bar } from "../frame/ranked.js";
 import { withToken } from "./carried.js";
-import { painter, typicalSize, vectorStrip } from "./paint.js";
-import { drawTokens, headMenus, quoted } from "./parts.js";
+import { drawTokens, headMenus, quoted, typicalSize, vectorStrip } from "./parts.js";
 
 /** The typed token that looks hardest at another typed one. */
 function tellingQuery(side, weights) {
@@ -44,10 +44,9 @@ export function queryTab(page, details) {
   const menus = headMenus();
   const tokens = el("div", { class: "tokens", role: "group", "aria-label": "Query" });
   const box = panel("query-panel");
-  const sheet = el("div", { class: "lab-fill sheet" });
+  const sheet = boxIn(box, "sheet");
   const keyRows = el("div", { class: "keys", tabindex: 0 });
   box.root.firstChild.remove();
-  box.content.append(sheet);
   const root = el("div", { class: "column" }, el("div", { class: "lab-row chooser" }, menus.root, tokens), box.root);
 
   function draw([side]) {

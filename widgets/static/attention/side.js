@@ -1,6 +1,7 @@
 // One text in one model: its units, its maps, and which of them the settings select.
 // A map's "column" is a head counted from 0; the layer's mean and the rollout follow the heads.
 
+import { range } from "../frame/numbers.js";
 import { withHeadOff } from "./carried.js";
 
 export const FULL = 65535; // a weight of 1, as it is sent
@@ -43,6 +44,8 @@ export class Side {
     if (column < this.heads) return `Head ${layer + 1}-${column + 1}`;
     return column === this.heads ? `Mean of layer ${layer + 1}` : `Rollout to layer ${layer + 1}`;
   }
+
+  everyHead() { return range(this.layers).flatMap((layer) => range(this.heads).map((column) => ({ layer, column }))); }
 
   unitAt(token) { return this.units.find(({ start, stop }) => start <= token && token < stop); }
 

@@ -1,6 +1,6 @@
 // Syntax: for each dependency relation of a treebank, the head that tracks it best.
 
-import { button, explanation, needsModel, panel } from "../frame/controls.js";
+import { boxIn, button, explanation, needsModel, panel } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
 import { count, percent, signed } from "../frame/numbers.js";
@@ -56,8 +56,7 @@ const table = (page) => [
 export function syntaxTab(page) {
   let side, chosen;
   const [list, map] = [panel("relations-panel", "The best head for each relation"), panel("grid-panel")];
-  const lines = el("div", { class: "lab-fill scroller relations" });
-  list.content.append(lines);
+  const lines = boxIn(list, "scroller relations");
   const open = (place) => {
     side.choose(place);
     page.set({ tab: "heads" });

@@ -1,7 +1,7 @@
 // Every map of a model on one canvas, all on one scale: the square root of the weight.
 
 import { range } from "../frame/numbers.js";
-import { channels } from "./paint.js";
+import { channels } from "../frame/paint.js";
 import { FULL } from "./side.js";
 
 const GAP = 1.5; // around each thumbnail, as the margin of a cell in view.css

@@ -105,10 +105,6 @@ export function create(page) {
     return current.table();
   }
 
-  function close() {
-    details.cancel();
-    for (const tab of Object.values(built)) tab.close?.();
-  }
-
-  return { draw: drawIfChanged, table, close, reset: () => details.cancel() };
+  const cancel = () => details.cancel();
+  return { draw: drawIfChanged, table, close: cancel, reset: cancel };
 }

@@ -1,6 +1,6 @@
 // The box that adds the view, as it stands, to one of the user's tours.
 
-import { dialog, labelled } from "./controls.js";
+import { dialog, wideField } from "./controls.js";
 import { el, replace } from "./dom.js";
 
 export async function addToTour(page) {
@@ -10,8 +10,7 @@ export async function addToTour(page) {
   const tour = el("input", { type: "text", maxlength: 80, list: names.id, required: true, placeholder: "A new name starts a new tour" });
   const outcome = el("p", { role: "status" });
   const add = el("button", { class: "lab-primary" }, "Add");
-  const fields = [labelled("Caption", caption), labelled("Tour", tour)];
-  for (const field of fields) field.classList.add("lab-wide");
+  const fields = [wideField("Caption", caption), wideField("Tour", tour)];
 
   async function onsubmit(event) {
     event.preventDefault();

@@ -17,12 +17,26 @@ export function needsModel(page, control, name) {
   return control;
 }
 
-export function labelled(label, ...controls) {
-  return el("label", { class: "lab-field" }, el("span", {}, label), controls);
+const fieldOf = (classes) => (label, ...controls) => el("label", { class: classes }, el("span", {}, label), controls);
+export const labelled = fieldOf("lab-field");
+export const wideField = fieldOf("lab-field lab-wide");
+export const sliderField = fieldOf("lab-field lab-slider");
+
+/** Hide a control unless `isWanted(settings)`. */
+export function shownWhen(page, isWanted, control) {
+  page.watch(() => { control.hidden = !isWanted(page.settings); });
+  return control;
 }
 
 export function button(label, onclick, attributes) {
   return el("button", { type: "button", onclick, ...attributes }, label);
+}
+
+/** A button that is shown as pressed while `isPressed()`. */
+export function stateButton(page, label, onclick, isPressed, attributes) {
+  const node = button(label, onclick, attributes);
+  page.watch(() => node.setAttribute("aria-pressed", isPressed()));
+  return node;
 }
 
 /**
@@ -106,16 +120,14 @@ export function modelChoice(page, name, label, { none, statics = false, also } =
 
 /** A row of buttons of which one is pressed. `options` is a list of [value, text]. */
 export function segments(page, name, label, options, { also = () => ({}) } = {}) {
-  const buttons = options.map(([value, text]) => button(text, () => page.set({ [name]: value, ...also(value) })));
-  page.watch(() => options.forEach(([value], index) => {
-    buttons[index].setAttribute("aria-pressed", value === page.settings[name]);
-  }));
+  const buttons = options.map(([value, text]) => (
+    stateButton(page, text, () => page.set({ [name]: value, ...also(value) }), () => value === page.settings[name])));
   return needsModel(page, el("div", { class: "lab-segments", role: "group", "aria-label": label }, buttons), name);
 }
 
-export function toggle(page, name, label, title, { also = () => ({}) } = {}) {
+export function toggle(page, name, label, title, { also = () => ({}), value = () => page.settings[name] } = {}) {
   const box = el("input", { type: "checkbox", onchange: () => page.set({ [name]: box.checked, ...also(box.checked) }) });
-  page.watch(() => { box.checked = page.settings[name]; });
+  page.watch(() => { box.checked = value(); });
   return needsModel(page, el("label", { class: "lab-field", title }, box, el("span", {}, label)), name);
 }
 
@@ -148,9 +160,7 @@ export function slider(page, name, label, options) {
     if (!held) range.value = stops ? gaps.indexOf(Math.min(...gaps)) : value();
     show(stops && !held ? value() : atThumb());
   });
-  const field = labelled(label, range, shown);
-  field.classList.add("lab-slider");
-  return needsModel(page, field, name);
+  return needsModel(page, sliderField(label, range, shown), name);
 }
 
 /** Refuse an over-long paste before the browser spends seconds laying it out. */
@@ -184,9 +194,7 @@ export function textBox(page, name, label, { placeholder, rows, also = () => ({}
     if (known !== undefined && (page.failed || known === page.settings[name])) return;
     box.value = known = page.settings[name];
   });
-  const field = labelled(label, box);
-  field.classList.add("lab-wide");
-  return needsModel(page, field, name);
+  return needsModel(page, wideField(label, box), name);
 }
 
 /** A titled box of the picture. Fill `.content`; `.title` and `.aside` head it. */
@@ -194,6 +202,11 @@ export function panel(className, title = "") {
   const parts = { title: el("h2", {}, title), aside: el("span", { class: "lab-aside" }), content: el("div", { class: "lab-content" }) };
   const head = el("div", { class: "lab-panel-head" }, parts.title, parts.aside);
   return { ...parts, root: el("div", { class: `lab-panel ${className}` }, head, parts.content) };
+}
+
+/** A new box that fills a panel's content. */
+export function boxIn({ content }, className, attributes) {
+  return content.appendChild(el("div", { class: `lab-fill ${className}`, ...attributes }));
 }
 
 /** A sentence that fills a panel's content, in place of its picture. */

@@ -23,7 +23,7 @@ import { shortened, svg, textWidth } from "./dom.js";
  * @property {(index: number) => void} [onPick] In an explored chart, a point is clicked.
  */
 
-export const DASHED = [5, 4];
+const DASHED = [5, 4];
 export const DOTTED = [2, 3];
 
 /** @param {Style} style @param {number} index */

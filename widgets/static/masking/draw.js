@@ -1,7 +1,7 @@
 // One draw: each token's fate, the model's guesses, and the shares over many draws.
 
 import { chart } from "../frame/chart.js";
-import { choice, panel, textBox } from "../frame/controls.js";
+import { choice, panel, shownWhen, textBox } from "../frame/controls.js";
 import { colourName, el, replace } from "../frame/dom.js";
 import { DOTTED, endLabels, level, line } from "../frame/marks.js";
 import { count, fixed, mean, percent } from "../frame/numbers.js";
@@ -46,8 +46,7 @@ export function drawScreen(page) {
   const guesses = scrollPanel("guess-panel", "Its guess at each chosen position");
   const shares = panel("share-panel", "Running shares");
   const root = el("div", { class: "screen draw" }, text.root, guesses.root, shares.root);
-  const corpus = corpusPicker(page);
-  page.watch(() => { corpus.hidden = page.settings.strategy !== "pmi"; });
+  const corpus = shownWhen(page, ({ strategy }) => strategy === "pmi", corpusPicker(page));
 
   /** Hovering a token or its row lights both. */
   function hover(position, ...tip) {

@@ -4,6 +4,7 @@ import { modelChoice, panel, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { pick, refill } from "../frame/keyed.js";
 import { count, fixed } from "../frame/numbers.js";
+import { painter } from "../frame/paint.js";
 import { explanation, plural, scrollPanel } from "./parts.js";
 
 const STEPS = {
@@ -33,14 +34,8 @@ function drawCuts(cuts, { cuts: both, words }) {
 /** One canvas for each step: a stripe for each number, with a gap between tokens. */
 function stripes(page, values, scale) {
   const [tokens, shown] = values.shape;
-  const canvas = el("canvas", { width: tokens * (shown + 2), height: 1 });
-  const pen = canvas.getContext("2d");
-  const [below, above] = [page.colour("c1"), page.colour("accent")];
-  values.values.forEach((value, index) => {
-    [pen.fillStyle, pen.globalAlpha] = [value < 0 ? below : above, Math.min(1, Math.abs(value) / scale)];
-    pen.fillRect(index + 2 * Math.floor(index / shown) + 1, 0, 1, 1);
-  });
-  return canvas;
+  const valueAt = (x) => values.row(Math.floor(x / (shown + 2)))[(x % (shown + 2)) - 1] ?? 0;
+  return painter(page)(el("canvas"), tokens * (shown + 2), 1, (_, x) => valueAt(x) / scale);
 }
 
 function drawSums(page, sums, data) {

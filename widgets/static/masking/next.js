@@ -39,7 +39,7 @@ export function nextScreen(shared) {
 
   function draw(data) {
     replace(pair.inside, data.labels.map((label, at) => el("span",
-      { class: `chip segment-${data.segments[at]}${data.added[at] ? " added" : ""}` },
+      { class: `chip segment-${data.segments[at]}` },
       label, el("small", {}, "AB"[data.segments[at]]))));
     drawAnswer(data.rows[0]);
     const row = ({ kind, first, second, probability }) => el("tr", { class: kind },

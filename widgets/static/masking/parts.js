@@ -1,6 +1,6 @@
 // Small parts that several screens share.
 
-import { panel } from "../frame/controls.js";
+import { boxIn, panel } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { count } from "../frame/numbers.js";
 
@@ -10,7 +10,6 @@ export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 
 /** A panel whose `.inside` scrolls, so that long text never stretches the screen. */
 export function scrollPanel(className, title) {
   const parts = panel(className, title);
-  const inside = el("div", { class: "lab-fill inside", tabindex: 0 });
-  parts.content.append(inside);
+  const inside = boxIn(parts, "inside", { tabindex: 0 });
   return { ...parts, inside };
 }

@@ -1,6 +1,6 @@
 // What the Masking and Strategies screens share: the controls of a draw, and the key to its colours.
 
-import { button, needsModel, slider } from "../frame/controls.js";
+import { button, needsModel, slider, sliderField } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { percent } from "../frame/numbers.js";
 import { dataPicker } from "../frame/picker.js";
@@ -27,7 +27,7 @@ export function recipeControls(page) {
     share("rate", "Rate", 0.01),
     coloured("mask", share("mask_share", FATES.mask, 0.05)),
     coloured("random", share("random_share", FATES.random, 0.05)),
-    coloured("kept", el("label", { class: "lab-field lab-slider" }, el("span", {}, FATES.kept), kept)),
+    coloured("kept", sliderField(FATES.kept, kept)),
   ];
 }
 

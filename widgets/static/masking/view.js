@@ -1,18 +1,16 @@
 // Masking: seven screens. The data holds one of them, and each brings its own row of controls.
 
-import { modelChoice, segments } from "../frame/controls.js";
-import { el, replace } from "../frame/dom.js";
+import { modelChoice } from "../frame/controls.js";
+import { Screens } from "../frame/screens.js";
 import { blanksScreen } from "./blanks.js";
 import { drawScreen } from "./draw.js";
 import { inputScreen } from "./input.js";
 import { itselfScreen } from "./itself.js";
 import { linked } from "./linked.js";
 import { nextScreen } from "./next.js";
-import { explanation } from "./parts.js";
 import { strategiesScreen } from "./strategies.js";
 import { vocabularyScreen } from "./vocabulary.js";
 
-// A screen is { controls, root, draw(data), table(data) }, and may have stop().
 const SCREENS = [
   ["input", "Input", inputScreen],
   ["vocabulary", "Vocabulary", vocabularyScreen],
@@ -25,38 +23,11 @@ const SCREENS = [
 
 export function create(frame) {
   const page = linked(frame);
-  const screens = Object.fromEntries(SCREENS.map(([name, , make]) => [name, make(page)]));
-  const own = el("div", { class: "lab-row own" });
-  const stop = () => Object.values(screens).forEach((screen) => screen.stop?.());
   const model = modelChoice(page, "model", "Model");
-  let open;
-
-  page.controls.append(
-    segments(page, "tab", "Screen", SCREENS.map(([name, title]) => [name, title])),
-    model, own);
-  page.watch(() => {
-    const screen = screens[page.data?.tab ?? page.settings.tab];
-    if (!screen || screen === open) return;
-    stop();
-    open = screen;
-    model.hidden = screen === screens.vocabulary;
-    replace(own, screen.controls);
+  const screens = new Screens(page, SCREENS, {
+    wanted: () => page.data?.tab ?? page.settings.tab,
+    onOpen: (name) => { model.hidden = name === "vocabulary"; },
   });
-
-  function draw() {
-    const { data } = page;
-    page.tip();
-    page.credit("");
-    page.body.dataset.tab = data.tab;
-    if (data.explanation) {
-      page.notice("");
-      replace(page.body, el("div", { class: "lab-panel screen" }, explanation(data.explanation)));
-      return;
-    }
-    if (!open.root.parentNode) replace(page.body, open.root);
-    open.draw(data);
-  }
-
-  const table = () => (page.data.explanation ? [["note"], [page.data.explanation]] : open.table(page.data));
-  return { draw, table, reset: stop, close: stop };
+  page.controls.append(screens.tabs, model, screens.own);
+  return { draw: () => screens.draw(page.data), table: () => screens.table(page.data), reset: screens.stop, close: screens.stop };
 }

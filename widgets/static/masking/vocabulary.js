@@ -77,7 +77,6 @@ export function vocabularyScreen(page) {
       if (now() >= most()) return stop();
       move(1 + Math.floor(now() / 100));
       timer = setTimeout(tick, Math.max(70, 700 - 30 * now())); // the first merges are slow enough to read
-      return null;
     };
     timer = setTimeout(tick, 700);
   }

@@ -1,6 +1,6 @@
 // The row of controls above the picture: which word, which models, which sentences.
 
-import { button, choice, guardPaste, labelled, modelChoice, needsModel, segments } from "../frame/controls.js";
+import { button, choice, guardPaste, labelled, modelChoice, needsModel, segments, shownWhen, stateButton } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { dataPicker } from "../frame/picker.js";
 
@@ -77,18 +77,13 @@ export function inputs(page) {
     modelChoice(page, "compare", "Beside", { none: "none", statics: true }),
   ];
   const sizes = segments(page, "lineup", "Sizes", [["minis", "All minis"], ["larger", "With GPT-2 and BERT-base"]]);
-  const five = button("Five models", () => page.set({ lineup: page.settings.lineup ? "" : "minis" }), { class: "lineup" });
-  page.watch(() => {
-    const isOn = Boolean(page.settings.lineup);
-    five.setAttribute("aria-pressed", isOn);
-    sizes.hidden = !isOn;
-    for (const menu of own) menu.hidden = isOn;
-  });
+  const isOn = () => Boolean(page.settings.lineup);
+  const five = stateButton(page, "Five models", () => page.set({ lineup: isOn() ? "" : "minis" }), isOn, { class: "lineup" });
   return [
     choice(page, "word", "Word", words, { other: "any word", also: () => ({ selected: "" }) }),
     needsModel(page, five, "lineup"),
-    sizes,
-    ...own,
+    shownWhen(page, isOn, sizes),
+    ...own.map((menu) => shownWhen(page, () => !isOn(), menu)),
     sentenceBox(page),
     sentencePicker(page),
   ];

@@ -1,6 +1,7 @@
 // The map of a word's uses. Between two layers, the points glide along straight lines.
 
 import { clamp, svg, replace } from "../frame/dom.js";
+import { onArrows } from "../frame/keyed.js";
 import { colourOf, isTyped } from "./sentence.js";
 
 const TRAIL_LAYERS = 1.5;
@@ -17,12 +18,9 @@ export class UseMap {
     this.ring = svg("circle", { class: "ring" });
     this.selection = svg("g");
     this.caption = svg("text", { class: "caption", "text-anchor": "middle" });
-    const step = (event) => {
-      const move = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
-      if (!move) return;
-      event.preventDefault();
-      onPick(this.focus === null ? 0 : (this.focus + move + this.points.length) % this.points.length);
-    };
+    const step = onArrows((across, down) => {
+      onPick(this.focus === null ? 0 : (this.focus + across + down + this.points.length) % this.points.length);
+    });
     this.node = svg("svg", {
       class: "lab-fill map", tabindex: 0, role: "application",
       "aria-label": "Map of the word's uses. The arrow keys select the next and the previous one.",

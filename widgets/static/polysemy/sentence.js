@@ -1,6 +1,7 @@
 // A sentence arrives as `parts`: gaps and words in turn. `at` is the first and last marked word.
 
-import { colour, el, replace } from "../frame/dom.js";
+import { colour, el } from "../frame/dom.js";
+import { pick, refill } from "../frame/keyed.js";
 
 export const textOf = (point) => point.parts.join("");
 export const isTyped = (point) => point.id.startsWith("t");
@@ -19,20 +20,15 @@ export function marked(point, word) {
 
 /** The selected sentence in large type. `onWord(position, word)` answers a click on any word. */
 export function drawStrip(node, sentence, onWord) {
-  const focused = node.contains(document.activeElement) && document.activeElement.dataset.position;
   const [first, last] = sentence.at ?? [];
-  replace(node, sentence.parts.map((part, index) => {
+  refill(node, sentence.parts.map((part, index) => {
     if (index % 2 === 0) return part;
     const position = (index - 1) / 2;
     const chosen = position >= first && position <= last;
-    return el("button", {
-      type: "button", "data-position": position, "aria-pressed": String(chosen),
-      style: chosen && `--sense: ${colourOf(sentence)}`,
-      onclick: () => chosen || onWord(position, part),
-    }, part);
+    const look = { style: chosen && `--sense: ${colourOf(sentence)}` };
+    return pick(position, chosen, () => chosen || onWord(position, part), look, part);
   }));
   node.classList.toggle("long", textOf(sentence).length > 105);
   const chosen = node.querySelector("[aria-pressed=true]");
   node.scrollTop = chosen && node.scrollHeight > node.clientHeight + 4 ? chosen.offsetTop - 2 : 0;
-  if (focused) node.querySelector(`[data-position="${focused}"]`)?.focus();
 }

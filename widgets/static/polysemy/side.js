@@ -1,6 +1,6 @@
 // One model's four panels: the map, the rank chart, the nearest sentences and the curves.
 
-import { panel, segments } from "../frame/controls.js";
+import { boxIn, panel, segments } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { count, fixed } from "../frame/numbers.js";
 import { Curves } from "./curves.js";
@@ -24,7 +24,7 @@ export class Side {
     this.map = new UseMap(page, map.content, handlers);
     this.ranks = new RankChart(page, ranks.content, handlers);
     this.curves = new Curves(page, curves.content, handlers);
-    this.list = sentences.content.appendChild(el("div", { class: "lab-fill nearest" }));
+    this.list = boxIn(sentences, "nearest");
     for (const { title } of [sentences, curves]) { // side by side, these two share a place
       title.after(segments(page, "detail", "Detail", [["sentences", "Nearest sentences"], ["curves", "Senses by layer"]]));
     }

@@ -1,9 +1,9 @@
 // The Compare screen: runs over each other, recorded, replayed from their logs, or still training.
 
 import { chart } from "../frame/chart.js";
-import { button, panel, segments } from "../frame/controls.js";
-import { colour, colourName, el, replace } from "../frame/dom.js";
-import { keepingFocus } from "../frame/keyed.js";
+import { boxIn, button, panel, segments } from "../frame/controls.js";
+import { colour, colourName, el } from "../frame/dom.js";
+import { refill } from "../frame/keyed.js";
 import { DOTTED, level, line } from "../frame/marks.js";
 import { count, fixed } from "../frame/numbers.js";
 import { comparability, comparisonNotice } from "./comparing.js";
@@ -25,14 +25,13 @@ export class CompareTab {
     this.plots = [this.own, this.fair].map(({ content }) => content.appendChild(el("div", { class: "lab-fill" })));
     this.empty = this.fair.content.appendChild(el("p", { class: "lab-fill lab-explanation" }));
     [this.caveat, this.method] = [this.own, this.fair].map(({ root }) => root.appendChild(el("p", { class: "caveat" })));
-    this.list = el("div", { class: "lab-fill choices" });
     this.studies = STUDIES.map(([name, recorded]) =>
       button(name, () => page.set({ recorded, current: false, ...(page.settings.overlay.length && { overlay: [] }) })));
     const side = panel("list-panel", "Runs");
     side.aside.replaceWith(segments(page, "axis", "Horizontal axis", [["step", "by steps"], ["tokens", "by tokens"]]));
     const group = { class: "lab-segments studies", role: "group", "aria-label": "Recorded comparisons" };
     side.content.before(el("div", group, this.studies));
-    side.content.append(this.list);
+    this.list = boxIn(side, "choices");
     this.root = el("div", { class: "compare" }, side.root, this.own.root, this.fair.root);
   }
 
@@ -84,7 +83,7 @@ export class CompareTab {
     const logs = new Map([...this.runs.all, ...overlay].map((each) => [each.name, each]));
     if (!settings.overlay.includes(current.name)) logs.delete(current.name);
     const { model, corpus } = comparisons.runs.masked.about;
-    keepingFocus(this.list, () => replace(this.list,
+    refill(this.list,
       el("h3", {}, `Recorded: ${model} on ${corpus}`),
       Object.entries(comparisons.runs).map(([key, { about }]) =>
         entry(`recorded ${key}`, about.task, "", flipped("recorded", key), settings.recorded.includes(key))),
@@ -93,7 +92,7 @@ export class CompareTab {
       logs.size > 0 && el("h3", {}, "From their logs"),
       [...logs.values()].map(({ name, about }) =>
         entry(`log ${name}`, name, about ? titled(about) : "cannot be read",
-          flipped("overlay", name), settings.overlay.includes(name)))));
+          flipped("overlay", name), settings.overlay.includes(name))));
   }
 
   drawCharts(shown) {

@@ -3,6 +3,7 @@
 import { button, explain } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { fixed, percent } from "../frame/numbers.js";
+import { painter } from "../frame/paint.js";
 import { shownHead } from "./parts.js";
 
 function bars(host, entries) {
@@ -58,7 +59,7 @@ export class Heads {
     const { attention } = probe;
     const [, layers, heads, size] = attention.shape;
     const chosen = shownHead(attention, page.settings.head);
-    const ink = page.colour("accent");
+    const paint = painter(page);
     this.build(layers, heads);
     if (!grid.isConnected) replace(panel.content, grid);
     const side = Math.floor(Math.min(width / heads, height / layers)) - 3;
@@ -66,15 +67,9 @@ export class Heads {
     panel.aside.textContent = `layer ${chosen[0] + 1}, head ${chosen[1] + 1}`;
     [...grid.children].forEach((cell, index) => {
       const place = shownHead(attention, index);
-      const canvas = Object.assign(cell.firstChild, { width: size, height: size });
-      const pen = canvas.getContext("2d", { willReadFrequently: true });
-      pen.fillStyle = ink;
-      pen.fillRect(0, 0, size, size);
-      const image = pen.getImageData(0, 0, size, size);
-      attention.row(at, ...place).forEach((weight, pixel) => { image.data[4 * pixel + 3] = weight; });
-      pen.putImageData(image, 0, 0);
+      const weights = attention.row(at, ...place);
+      paint(cell.firstChild, size, size, (query, key) => weights[query * size + key] / 255);
       cell.setAttribute("aria-pressed", String(place) === String(chosen));
     });
-    return null;
   }
 }

@@ -1,6 +1,6 @@
 // The controls that describe the next run. They take effect at Start.
 
-import { button, choice, dialog, labelled, needsModel } from "../frame/controls.js";
+import { button, choice, dialog, labelled, needsModel, shownWhen } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { count, percent } from "../frame/numbers.js";
 import { dataPicker } from "../frame/picker.js";
@@ -41,10 +41,7 @@ function more(page) {
 }
 
 export function recipeControls(page) {
-  const only = (wanted, control) => {
-    page.watch(() => { control.hidden = !wanted(page.settings); });
-    return control;
-  };
+  const only = (isWanted, control) => shownWhen(page, isWanted, control);
   const of = (name) => ({ family }) => family === name;
   const masks = ({ family, objective }) => family === "bert" && objective === "masked";
   const rates = () => [...new Set([0.05, 0.15, 0.4, 0.8, page.settings.mask_rate])].map((rate) => [rate, percent(rate)]);

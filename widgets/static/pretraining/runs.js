@@ -1,6 +1,6 @@
 // The runs on disk, and the dialog in which they are named, opened and deleted.
 
-import { button, dialog, labelled } from "../frame/controls.js";
+import { button, dialog, wideField } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { count } from "../frame/numbers.js";
 import { titled } from "./parts.js";
@@ -13,8 +13,7 @@ export class Runs {
       type: "text", spellcheck: "false", placeholder: "my first model",
       onkeydown: (event) => event.key === "Enter" && !event.isComposing && this.save(),
     });
-    const field = labelled("Name this run", this.name);
-    field.classList.add("lab-wide");
+    const field = wideField("Name this run", this.name);
     this.naming = el("div", { class: "lab-row" }, field, button("Save run", () => this.save(), { class: "lab-primary" }));
     this.problem = el("p", { class: "lab-problem", role: "alert", hidden: true });
     this.full = el("div", { class: "lab-row lab-remark" });

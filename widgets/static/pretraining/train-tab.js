@@ -1,6 +1,6 @@
 // The Train screen: the probe sentence, the loss, and the batch, all at the step that is shown.
 
-import { explain, panel, textBox } from "../frame/controls.js";
+import { boxIn, explain, panel, textBox } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { keepingFocus } from "../frame/keyed.js";
 import { count } from "../frame/numbers.js";
@@ -25,10 +25,8 @@ export class TrainTab {
     const names = ["probe", "loss", "guesses", "heads", "neighbours", "batch"];
     const panels = (this.panels = Object.fromEntries(names.map((name) => [name, panel(`${name}-panel`)])));
     panels.probe.title.replaceWith(textBox(page, "probe", "Probe", { also: () => ({ token: -1 }) }));
-    this.strip = el("div", { class: "lab-fill strip" });
-    this.batch = el("div", { class: "lab-fill batch", tabindex: 0, role: "group", "aria-label": "The batch" });
-    panels.probe.content.append(this.strip);
-    panels.batch.content.append(this.batch);
+    this.strip = boxIn(panels.probe, "strip");
+    this.batch = boxIn(panels.batch, "batch", { tabindex: 0, role: "group", "aria-label": "The batch" });
     this.loss = new LossChart(page, panels.loss);
     this.heads = new Heads(page, panels.heads);
     this.root = el("div", { class: "train" }, Object.values(panels).map(({ root }) => root));

@@ -1,6 +1,6 @@
 // The row under the picture: start, pause, step and stop, and the scrubber over the snapshots.
 
-import { button, labelled, needsModel } from "../frame/controls.js";
+import { button, needsModel, sliderField } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { count } from "../frame/numbers.js";
 import { showSnapshot, shownSnapshot } from "./parts.js";
@@ -26,8 +26,7 @@ export class Transport {
       },
     });
     this.shown = el("output");
-    this.scrubber = el("div", { class: "scrubber" }, this.again, labelled("Step", this.range, this.shown));
-    this.scrubber.lastChild.classList.add("lab-slider");
+    this.scrubber = el("div", { class: "scrubber" }, this.again, sliderField("Step", this.range, this.shown));
     this.save = button("Save run…", () => runs.open());
     const live = (...controls) => needsModel(page, el("div", { class: "group lab-unsaved" }, controls), "run");
     this.root = el("div", { class: "lab-row transport" },

@@ -26,12 +26,8 @@ export function create(page) {
 
   // An app's kernel may outlive its tab, and would train on unseen. A notebook's is meant to.
   const leave = () => page.kernel.tell("stop");
-  if ((page.tour ?? page).address) addEventListener("beforeunload", leave);
+  if ((page.tour ?? page).address) addEventListener("beforeunload", leave, { signal: page.closing.signal });
 
-  function close() {
-    transport.replay(false);
-    removeEventListener("beforeunload", leave);
-  }
-
-  return { draw, table: () => open().table(), reset: () => transport.replay(false), close };
+  const stop = () => transport.replay(false);
+  return { draw, table: () => open().table(), reset: stop, close: stop };
 }

@@ -1,6 +1,6 @@
 // The Few-shot screen: the exact prompt, accuracy against k, and every held-out answer.
 
-import { button, choice, panel, slider } from "../frame/controls.js";
+import { boxIn, button, choice, panel, slider } from "../frame/controls.js";
 import { clamp, el, replace } from "../frame/dom.js";
 import { count, significant } from "../frame/numbers.js";
 import { advice, drawCurve } from "./curve.js";
@@ -88,18 +88,16 @@ function chosen(page, data, order) {
 export function fewShotScreen(page) {
   let data, order, revealed;
   const [sent, curve, answers] = [panel("sent"), panel("curve"), panel("answers", "Held-out items")];
-  const prompt = el("div", { class: "lab-fill exact", tabindex: 0, "aria-label": "The exact text sent" });
+  const prompt = boxIn(sent, "exact", { tabindex: 0, "aria-label": "The exact text sent" });
   const plot = el("div", { class: "lab-fill" });
-  const list = el("div", { class: "lab-fill list" });
+  const list = boxIn(answers, "list");
   const shots = el("div", { class: "lab-segments", role: "group", "aria-label": "Examples in the prompt" });
   const draws = () => [...Array(data?.draws.length ?? 1).keys()].map((draw) => [draw, String(draw + 1)]);
   const drawMenu = choice(page, "draw", "Draw", draws);
   const waiting = el("div", { class: "lab-fill waiting" }, runButton(page, "Measure this curve"));
-  sent.content.append(prompt);
   sent.root.append(el("div", { class: "lab-row which" },
     el("span", { class: "lab-field" }, el("span", {}, "k"), shots), drawMenu));
   curve.content.append(plot, waiting);
-  answers.content.append(list);
   arrowKeys(list, "Held-out items", (_, down) => {
     page.set({ item: order[clamp(order.indexOf(chosen(page, data, order).item) + down, 0, order.length - 1)] });
   });

@@ -1,6 +1,6 @@
 // The Generate screen: the text as it is written, and the choice that was made at each step.
 
-import { button, needsModel, panel, segments, slider, textBox } from "../frame/controls.js";
+import { boxIn, button, needsModel, panel, segments, shownWhen, slider, textBox } from "../frame/controls.js";
 import { clamp, el, replace } from "../frame/dom.js";
 import { count, fixed } from "../frame/numbers.js";
 import { DOT, shown, surprise, toBits } from "./format.js";
@@ -27,10 +27,7 @@ function advice({ method, beams: [{ steps }] }) {
 }
 
 function decodingControls(page) {
-  const only = (method, control) => {
-    page.watch(() => { control.hidden = page.settings.method !== method; });
-    return control;
-  };
+  const only = (wanted, control) => shownWhen(page, ({ method }) => method === wanted, control);
   return el("div", { class: "lab-row decoding" },
     segments(page, "method", "Decoding", METHODS),
     only("sample", slider(page, "temperature", "Temperature", { min: 0.05, max: 2, step: 0.05, format: fixed })),
@@ -93,11 +90,9 @@ export function generateScreen(page) {
   let hovered = null;
   const [story, next, paths] = [panel("story"), panel("next"), panel("paths")];
   const text = el("p", { class: "lab-fill written" });
-  const bars = el("div", { class: "lab-fill bars" });
-  const lattice = el("div", { class: "lab-fill lattice", tabindex: 0 });
+  const bars = boxIn(next, "bars");
+  const lattice = boxIn(paths, "lattice", { tabindex: 0 });
   story.content.append(text);
-  next.content.append(bars);
-  paths.content.append(lattice);
   arrowKeys(text, "Written tokens", (across, down) => {
     const { beam, step } = pinned();
     page.set({ step: Math.max(0, step + across), beam: clamp(beam + down, 0, data.beams.length - 1) });

@@ -2,6 +2,7 @@
 
 import { labelled, needsModel } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
+import { onArrows } from "../frame/keyed.js";
 import { count, percent } from "../frame/numbers.js";
 import { SURPRISE_STEPS, shown, surprise } from "./format.js";
 
@@ -27,12 +28,7 @@ export function arrowKeys(host, label, move) {
   host.tabIndex = 0;
   host.setAttribute("role", "group");
   host.setAttribute("aria-label", `${label}: use the arrow keys`);
-  host.addEventListener("keydown", (event) => {
-    const by = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
-    if (!by) return;
-    event.preventDefault();
-    move(...by);
-  });
+  host.addEventListener("keydown", onArrows(move));
 }
 
 /** Scroll `host` alone, never the notebook around it, until `node` can be seen. */

@@ -1,7 +1,7 @@
 // The Probability screen: a sentence token by token, alone and after another.
 
 import { chart } from "../frame/chart.js";
-import { button, panel, textBox } from "../frame/controls.js";
+import { boxIn, button, panel, textBox } from "../frame/controls.js";
 import { clamp, el, replace } from "../frame/dom.js";
 import { line } from "../frame/marks.js";
 import { count, fixed, percent, powerOfTwo } from "../frame/numbers.js";
@@ -189,8 +189,7 @@ export function probabilityScreen(page) {
   const player = tokenPlayer(page, () => pinned(page, data), paint);
   const next = panel("next");
   const sum = panel("sum", "Surprisal adds up");
-  const bars = el("div", { class: "lab-fill bars" });
-  next.content.append(bars);
+  const bars = boxIn(next, "bars");
   sum.aside.textContent = "−log₂ P so far: lower is likelier";
   arrowKeys(strips, "Tokens", (across, down) => {
     const { reading, token } = pinned(page, data);

@@ -1,9 +1,8 @@
 // An LSTM unrolled over the sentence: one cell in full, and beneath it the same for more cells.
 
 import { choice, panel, slider } from "../frame/controls.js";
-import { replace, svg, el } from "../frame/dom.js";
+import { el, replace, shortened, svg, textWidth } from "../frame/dom.js";
 import { count, fixed, range } from "../frame/numbers.js";
-import { columnLabel } from "./parts.js";
 
 const GATES = [
   ["forget", "Forget gate", "how much of c stays"],
@@ -18,6 +17,13 @@ function columns(page, node, tokens) {
   const left = MARGIN_EMS * page.em;
   const step = (node.parentNode.clientWidth - left) / tokens.length;
   return { left, step, middle: (token) => left + (token + 0.5) * step, height: node.parentNode.clientHeight };
+}
+
+/** A word under a column: smaller if it is too wide, and cut only if that is not enough. */
+function columnLabel(text, x, y, room, em) {
+  const size = Math.max(0.62 * em, Math.min(1.1 * em, (em * room) / textWidth(text, em, 600)) - 0.01);
+  return svg("text", { x, y, "font-size": size, "font-weight": 600, "text-anchor": "middle" },
+    svg("title", {}, text), shortened(text, room, size, 600));
 }
 
 function explain(page, event, lstm, cell, token, word) {

@@ -1,10 +1,10 @@
 // The scalar mix: a slider for each layer's weight and one for γ, and what follows from them.
 
-import { button, choice, panel, slider } from "../frame/controls.js";
+import { button, choice, panel, slider, sliderField } from "../frame/controls.js";
 import { colour, el, replace } from "../frame/dom.js";
 import { pick, refill } from "../frame/keyed.js";
 import { count, fixed, percent, range, signed } from "../frame/numbers.js";
-import { paintStripes } from "../frame/stripes.js";
+import { paintStripes } from "../frame/paint.js";
 import { Mixing, rightByLayer, softmax } from "./mixing.js";
 import { ranked } from "../frame/ranked.js";
 
@@ -75,7 +75,7 @@ export function mixScreen(page) {
     faders.classList.toggle("short", data.isTransformer);
     replace(faders,
       layers.map(({ name, input, only, weight, share, canvas }) => el("div", { class: "fader" },
-        el("label", { class: "lab-field lab-slider" }, el("span", {}, name), input, weight), share, canvas, only)),
+        sliderField(name, input, weight), share, canvas, only)),
       el("div", { class: "fader result" }, gamma, result.length, result.canvas));
   }
 

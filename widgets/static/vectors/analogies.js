@@ -1,6 +1,6 @@
 // Analogies: b − a + c as arrows, and the true ranking with the given words left in, struck out.
 
-import { panel, segments, textBox } from "../frame/controls.js";
+import { boxIn, panel, segments, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { count, fixed } from "../frame/numbers.js";
 import { drawingIn, examples, rareTag } from "./parts.js";
@@ -68,7 +68,7 @@ function questionRow(page) {
 export function analogiesScreen(page) {
   const panels = { plane: panel("plane-panel", "The same arrow, laid twice"), list: panel("list-panel") };
   const plane = drawingIn(panels.plane, "The analogy as arrows", "plane");
-  const list = el("div", { class: "lab-fill ranking" });
+  const list = boxIn(panels.list, "ranking");
   const facts = el("div", { class: "facts" });
   const caption = el("small");
   panels.plane.root.append(
@@ -83,7 +83,6 @@ export function analogiesScreen(page) {
     ),
   );
   panels.list.aside.textContent = "cosine";
-  panels.list.content.append(list);
   panels.list.root.append(facts);
 
   function draw(data) {

@@ -2,7 +2,7 @@
 
 import { replace, shortened, svg, textWidth } from "../frame/dom.js";
 import { fixed, range } from "../frame/numbers.js";
-import { leader, placeLabels } from "./labels.js";
+import { labelledDot, placeLabels } from "./labels.js";
 import { RARE, arrow, marked, sizeOf } from "./parts.js";
 
 /**
@@ -63,13 +63,7 @@ export function drawCompass(node, em, { centre, spokes, usual, onPick }) {
         "g",
         { class: onPick ? "spot pickable" : "spot", "data-word": point.word, onclick: () => onPick?.(point.word) },
         svg("title", {}, `${point.word}: cosine ${fixed(point.cosine)}${point.rare ? `. ${RARE}` : ""}`),
-        svg("path", { class: "leader", d: leader(point, labels[index]) }),
-        svg("circle", { class: "dot", cx: point.x, cy: point.y, r: 0.32 * em, fill: point.colour }),
-        svg(
-          "text",
-          { class: "halo", x: point.x + labels[index].dx, y: point.y + labels[index].dy + 0.33 * em },
-          point.text,
-        ),
+        labelledDot(point, labels[index], { class: "dot", r: 0.32 * em, fill: point.colour }),
       ),
     ),
   );

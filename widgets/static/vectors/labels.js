@@ -1,6 +1,6 @@
 // Finding room for the words on a map, so that none covers another.
 
-import { textWidth } from "../frame/dom.js";
+import { svg, textWidth } from "../frame/dom.js";
 
 const SIDES = [
   [1, 0],
@@ -54,3 +54,11 @@ export function leader({ x, y }, { dx, dy, box, far }) {
   const share = 1 - Math.min(box.w / Math.abs(dx), box.h / Math.abs(dy), 1);
   return far ? `M${x},${y}l${share * dx},${share * dy}` : "";
 }
+
+/** A point's dot, with its text where `placeLabels` found room. */
+export const labelledDot = (point, label, dot) => [
+  svg("path", { class: "leader", d: leader(point, label) }),
+  svg("circle", { cx: point.x, cy: point.y, ...dot }),
+  svg("text",
+    { class: "halo", x: point.x + label.dx, y: point.y + label.dy + 0.33 * point.size, "font-size": point.size }, point.text),
+];

@@ -1,6 +1,6 @@
 // Where the vectors come from: a model by name or path, or an uploaded file.
 
-import { button, modelChoice, needsModel, toggle } from "../frame/controls.js";
+import { button, modelChoice, needsModel, shownWhen, toggle } from "../frame/controls.js";
 import { el } from "../frame/dom.js";
 import { uploadProblem } from "../frame/upload.js";
 
@@ -30,8 +30,6 @@ export function modelControls(page) {
     "Skip rare words",
     "Words that the model saw fewer than 50 times are never an answer",
   );
-  page.watch(() => {
-    skip.hidden = !page.data?.rare;
-  });
+  shownWhen(page, () => page.data?.rare, skip);
   return [skip, modelChoice(page, "model", "Model"), needsModel(page, opener, "model"), chooser];
 }

@@ -1,7 +1,7 @@
 // Neighbours: the words nearest to one word, their vectors, and how unusual such cosines are.
 
 import { chart } from "../frame/chart.js";
-import { button, panel, textBox } from "../frame/controls.js";
+import { boxIn, button, panel, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { box, line, note } from "../frame/marks.js";
 import { count, fixed } from "../frame/numbers.js";
@@ -38,9 +38,8 @@ export function neighboursScreen(page) {
     spread: panel("spread-panel"),
   };
   const compass = drawingIn(panels.compass, "The nearest words, each at its true distance", "compass");
-  const list = el("div", { class: "lab-fill vectors" });
+  const list = boxIn(panels.list, "vectors");
   const pick = (word) => page.set({ word });
-  panels.list.content.append(list);
   panels.compass.aside.textContent = "rings: true cosines · like words side by side";
   panels.list.aside.textContent = "a stripe a number: orange +, blue − · cosine";
 

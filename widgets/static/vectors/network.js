@@ -2,7 +2,7 @@
 
 import { colour, replace, shortened, svg, textWidth } from "../frame/dom.js";
 import { fixed, percent, signed } from "../frame/numbers.js";
-import { heat, sizeOf } from "./parts.js";
+import { sizeOf } from "./parts.js";
 
 const TYPE = 0.8; // em
 const SOFTMAX_ROWS = 4; // of the many rows that a softmax changes, so many are written out
@@ -78,10 +78,10 @@ class Drawing {
     const isTight = format && textWidth("−0.00", TYPE * this.em) > size + 1;
     const short = (value) => format(value, Math.abs(value) < 0.995 ? 2 : 1).replace(/\b0\./, ".");
     return [...values].map((value, index) => {
-      const { colour: hue, strength } = heat(value, scale);
+      const strength = Math.min(1, Math.abs(value) / (scale || 1));
       const box = { x: at + index * size, y, width: size - 1, height: height - (height > 6 ? 1 : 0) };
       return [
-        svg("rect", { ...box, class: hue, "fill-opacity": (0.04 + 0.6 * strength).toFixed(2) }),
+        svg("rect", { ...box, class: value < 0 ? "c0" : "c1", "fill-opacity": (0.04 + 0.6 * strength).toFixed(2) }),
         format && this.text(box.x + size / 2, middle, isTight ? short(value) : format(value), "number"),
       ];
     });

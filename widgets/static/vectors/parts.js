@@ -1,19 +1,14 @@
 // Small parts that several screens share.
 
-import { button, needsModel } from "../frame/controls.js";
+import { needsModel, stateButton } from "../frame/controls.js";
 import { el, svg } from "../frame/dom.js";
-import { paintStripes } from "../frame/stripes.js";
+import { paintStripes } from "../frame/paint.js";
 
 export const RARE = "The model saw this word fewer than 50 times, so its vector is unreliable.";
 
 export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
 export const marked = ({ word, rare }) => (rare ? `${word} (rare)` : word);
 export const rareTag = ({ rare }) => rare && el("small", { class: "rare", title: RARE }, "rare");
-
-/** Orange above zero and blue below, stronger with size. */
-export function heat(value, largest) {
-  return { colour: value < 0 ? "c0" : "c1", strength: Math.min(1, Math.abs(value) / (largest || 1)) };
-}
 
 /** A vector of length 1 as a strip with a stripe for each number. */
 export function stripes(page, values) {
@@ -47,15 +42,8 @@ export const sizeOf = (node) => [node.parentNode.clientWidth, node.parentNode.cl
 
 /** Buttons for ready-made examples: a list of [text, settings]. */
 export function examples(page, entries) {
-  const buttons = entries.map(([text, changes]) => button(text, () => page.set(changes)));
-  page.watch(() =>
-    entries.forEach(([, changes], index) => {
-      buttons[index].setAttribute(
-        "aria-pressed",
-        Object.keys(changes).every((name) => page.settings[name] === changes[name]),
-      );
-    }),
-  );
+  const holds = (changes) => Object.keys(changes).every((name) => page.settings[name] === changes[name]);
+  const buttons = entries.map(([text, changes]) => stateButton(page, text, () => page.set(changes), () => holds(changes)));
   const group = el("div", { class: "examples", role: "group", "aria-label": "Examples" }, buttons);
   return needsModel(page, group, "model");
 }

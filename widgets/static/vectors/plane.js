@@ -2,7 +2,7 @@
 
 import { replace, shortened, svg } from "../frame/dom.js";
 import { range } from "../frame/numbers.js";
-import { leader, placeLabels } from "./labels.js";
+import { labelledDot, placeLabels } from "./labels.js";
 import { arrow, marked, sizeOf } from "./parts.js";
 
 const RUNNERS_UP = 3;
@@ -74,18 +74,7 @@ export function drawPlane(node, { given, answers, expected }, plane, em) {
       svg(
         "g",
         { class: `spot ${point.kind}` },
-        svg("path", { class: "leader", d: leader(point, labels[index]) }),
-        svg("circle", { cx: point.x, cy: point.y, r: (point.kind === "runner-up" ? 0.25 : 0.42) * em }),
-        svg(
-          "text",
-          {
-            class: "halo",
-            x: point.x + labels[index].dx,
-            y: point.y + labels[index].dy + 0.33 * point.size,
-            "font-size": point.size,
-          },
-          point.text,
-        ),
+        labelledDot(point, labels[index], { r: (point.kind === "runner-up" ? 0.25 : 0.42) * em }),
       ),
     ),
   );

@@ -1,6 +1,6 @@
 // One vector: the same numbers in every sentence, among the words of all its senses.
 
-import { choice, panel, textBox } from "../frame/controls.js";
+import { boxIn, choice, panel, textBox } from "../frame/controls.js";
 import { colour, el, replace } from "../frame/dom.js";
 import { fixed } from "../frame/numbers.js";
 import { drawCompass } from "./compass.js";
@@ -92,10 +92,8 @@ export function sensesScreen(page) {
     compass: panel("compass-panel", "Between its senses' words"),
   };
   const compass = drawingIn(panels.compass, "Words of each sense, at their true distances", "compass");
-  const [uses, near] = [el("div", { class: "lab-fill uses" }), el("div", { class: "lab-fill near", tabindex: 0 })];
+  const [uses, near] = [boxIn(panels.uses, "uses"), boxIn(panels.near, "near", { tabindex: 0 })];
   const [legend, next] = [el("div", { class: "legend" }), el("div", { class: "lab-row onwards" })];
-  panels.uses.content.append(uses);
-  panels.near.content.append(near);
   panels.compass.root.append(legend);
   panels.uses.aside.textContent = "its vector · cosine with the first";
   panels.near.aside.textContent = "coloured by the sense that each is nearest";

@@ -1,16 +1,17 @@
 // Word vectors: four screens. The data holds them all, so changing screens needs no Python.
 
-import { button, segments } from "../frame/controls.js";
+import { button } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { count } from "../frame/numbers.js";
+import { Screens } from "../frame/screens.js";
 import { analogiesScreen } from "./analogies.js";
 import { modelControls } from "./models.js";
 import { neighboursScreen } from "./neighbours.js";
 import { sensesScreen } from "./senses.js";
 import { trainingScreen } from "./training.js";
 
-// A screen is { controls, root, draw(data), table(data) }, and may have stop(). `inputs` is a row
-// that stays when there is only an explanation, and `words` are the settings that hold typed words.
+// A screen's `inputs` is a row that stays when there is only an explanation, and its `words` are
+// the settings that hold typed words.
 const SCREENS = [
   ["training", "Training", trainingScreen],
   ["neighbours", "Neighbours", neighboursScreen],
@@ -30,35 +31,20 @@ function credit(page) {
 }
 
 export function create(page) {
-  const screens = Object.fromEntries(SCREENS.map(([name, , make]) => [name, make(page)]));
-  const own = el("div", { class: "lab-row own" });
   const models = modelControls(page);
   const explanation = el("div", { class: "lab-panel lab-explanation screen" });
-  const stop = () => screens.training.stop();
-  let open;
-
-  page.controls.append(
-    segments(
-      page,
-      "tab",
-      "Screen",
-      SCREENS.map(([name, title]) => [name, title]),
-    ),
-    own,
-  );
-  page.watch(() => {
-    const screen = screens[page.settings.tab];
-    if (!screen || screen === open) return;
-    stop();
-    open = screen;
-    replace(own, screen.controls ?? models);
-    replace(page.body, screen.inputs, screen.root, explanation);
+  const screens = new Screens(page, SCREENS, {
+    onOpen() {
+      if (!screens.open.controls) replace(screens.own, models);
+      replace(page.body, screens.open.inputs, screens.open.root, explanation);
+    },
   });
+  page.controls.append(screens.tabs, screens.own);
 
   function explain({ explanation: sentence, unknown, offered = [] }) {
     const mend = (word) =>
       page.set(
-        Object.fromEntries(open.words.filter((name) => page.settings[name] === unknown).map((name) => [name, word])),
+        Object.fromEntries(screens.open.words.filter((name) => page.settings[name] === unknown).map((name) => [name, word])),
       );
     replace(
       explanation,
@@ -75,8 +61,8 @@ export function create(page) {
   }
 
   function draw() {
-    const data = page.data[page.settings.tab];
-    if (!data) return;
+    const { open, name } = screens;
+    const data = page.data[name];
     page.tip();
     page.credit(credit(page));
     [open.root.hidden, explanation.hidden] = [Boolean(data.explanation), !data.explanation];
@@ -84,10 +70,5 @@ export function create(page) {
     else open.draw(data);
   }
 
-  function table() {
-    const data = page.data[page.settings.tab];
-    return data.explanation ? [["note"], [data.explanation]] : open.table(data);
-  }
-
-  return { draw, table, reset: stop, close: stop };
+  return { draw, table: () => screens.table(page.data[screens.name]), reset: screens.stop, close: screens.stop };
 }
