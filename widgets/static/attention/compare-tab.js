@@ -48,7 +48,7 @@ export function compareTab(page) {
       return link && `${quoted(link.query.label)} → ${quoted(link.key.label)} `
         + `(${percent(link.weight)}) on the ${["left", "right"][index]}`;
     }).filter(Boolean);
-    const caution = sides.at(-1)?.model.name === sides[0].model.name ? "" : " Head numbers mean nothing across models.";
+    const caution = sides.at(-1)?.model.name === sides[0].model.name ? "" : " Head numbers match only between a model and its parent.";
     page.notice(strongest.length ? `Look for ${strongest.join(", and ")}.${caution}` : "Choose a head for each half.");
   }
 
