@@ -74,6 +74,7 @@ nav:
   - Train on your data:
       - data.md
       - finetuning.md
+      - comparing.md
       - training.md
       - families.md
   - Reference:

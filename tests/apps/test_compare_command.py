@@ -7,7 +7,9 @@ import pytest
 
 import lab
 from apps.cli import main
+from apps.commands import parser
 from lab.experiments import comparison
+from tests.benchmarks import domain_recipe
 
 COMMAND = ["compare", "word2vec-mini", "--data=demo-question-types", "--seeds=2", "--labels=60"]
 COMMAND += ["--strategies", "scratch", "frozen", "--rate=0.03", "--set", "steps=5"]
@@ -53,3 +55,9 @@ def test_progress_is_shown_and_ctrl_c_ends_it(monkeypatch, capsys):
     out, error = capsys.readouterr()
     assert out == "" and error.startswith("Stopped.")
     assert shares == sorted(shares) and shares[0] == 0 and shares[-1] < 0.6
+
+
+def test_the_manual_shows_the_recipe_that_is_run():
+    assert domain_recipe.RECIPE in domain_recipe.PAGE.read_text(encoding="utf-8")
+    pretrain, compare = map(parser().parse_args, domain_recipe.commands())
+    assert compare.models == [pretrain.start_from, pretrain.out]

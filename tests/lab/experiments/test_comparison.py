@@ -280,3 +280,9 @@ def test_a_rare_tag_is_no_reason_to_refuse():
     plain = (replace(row, tags=("O",) * len(row.tags)) for row in rows[1:150])
     found = compare(data=replace(rows, rows=(rows[0], *plain)), test=rows[150:])
     assert found.rows["training"] == 150
+
+
+def test_every_strategy_has_a_search():
+    found = compare(backbone("bert"), strategies=COMBINATIONS, rate=None, steps=1, labels=40)
+    assert [arm.strategy for arm in found.arms] == list(COMBINATIONS)
+    assert all(3 <= len(arm.validation) <= 5 and arm.rate in arm.validation for arm in found.arms)
