@@ -11,6 +11,7 @@ from lab.data.notices import Notices
 from lab.progress import Progress
 
 _COMMENT = re.compile(r"#\s*[\w.][\w.\s]*=|#\s(newdoc|newpar)|# [^\t]* [^\t]* [^\t]*$")
+_WORD_ID = re.compile(r"\d+([-.]\d+)?")
 _TAG = re.compile(r"O|[BIESLU]-\S+|[A-Z]{2,6}\$?")
 
 
@@ -35,7 +36,7 @@ def looks_like_conll(lines: list[str]) -> bool:
 
 
 def is_conllu(words: list[list[str]]) -> bool:
-    fitting = sum(len(fields) >= 10 and fields[0][:1].isdecimal() for fields in words)
+    fitting = sum(len(fields) >= 10 and bool(_WORD_ID.fullmatch(fields[0])) for fields in words)
     return fitting > len(words) / 2
 
 
