@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from apps.terminal import describe_columns, printable
@@ -28,6 +29,10 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
     show.add_argument("--rows", type=int, default=5, metavar="N", help="how many rows to preview")
     for name, meaning in _CHOICES.items():
         show.add_argument(f"--{name}", metavar="NAME", help=meaning)
+    repeated = partial(show.add_argument, action="append")
+    repeated("--join", metavar="NAME", help="a further column of the text; may be repeated")
+    repeated("--drop", metavar="LABEL", help="leave out the rows with this label; may be repeated")
+    repeated("--merge", nargs=2, metavar=("LABEL", "INTO"), help="read one label as another")
     show.set_defaults(run=_show)
 
     names = commands.add_parser("list", help="the named data sets, and which need no network")
@@ -39,7 +44,7 @@ def _show(arguments: argparse.Namespace) -> None:
     from lab.data.corpus import Corpus
     from lab.data.preview import open_source, preview
 
-    choices = {name: getattr(arguments, name) for name in _CHOICES}
+    choices = {name: getattr(arguments, name) for name in [*_CHOICES, "join", "drop", "merge"]}
     if not arguments.json:
         with progress_bar() as progress:
             rows = max(0, arguments.rows)

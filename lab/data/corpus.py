@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
+from typing import Any
 
 from lab.data.corpora import layouts, streaming
 from lab.data.corpora.uses import TaggedSentence
@@ -102,13 +103,14 @@ def open_corpus(source: Source, *, progress: Progress = silent, **choices: str |
     if isinstance(source, Corpus):
         return source
     if not is_named(source):
-        given = choices if isinstance(source, Examples) else {"task": "text", **choices}
+        given: dict[str, Any] = {} if isinstance(source, Examples) else {"task": "text"}
+        given |= choices
         return _of_examples(read_examples(source, progress=progress, **given))
     return open_found(locate(source, dict(choices), progress), progress)
 
 
 def open_found(found: Found, progress: Progress) -> Corpus:
-    if not (holds_running_text(found) or streaming.is_large_table(found)):
+    if found.choices.join or not (holds_running_text(found) or streaming.is_large_table(found)):
         choices = found.choices if found.entry else replace(found.choices, task="text")
         return _of_examples(read_found(replace(found, choices=choices), progress))
     if found.choices.split:

@@ -6,7 +6,7 @@ A file goes through four steps:
 2. `formats.readers.reader_for` picks the reader, such as `formats.delimited.read_csv`. That takes
    the text from `formats.files`, and makes a `Table` with named columns through `formats.tables`.
 3. `labelled.columns` finds the text and the label among the columns, and `labelled.labels` finds
-   the task from the labels.
+   the task from the labels, once `labelled.relabelling` has dropped and merged some.
 4. `labelled.table_rows` makes an `Example` of each row that the task can use.
 
 Each step follows the user's `Choices`, and tells `Notices` what it guessed or left out.
@@ -15,12 +15,13 @@ Each step follows the user's `Choices`, and tells `Notices` what it guessed or l
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from lab.data.choices import Choices, Expected, choose_split
+from lab.data.choices import Choices, Expected, choose_split, joined_in, split_name
 from lab.data.fetching.catalogue import CORPUS_TASKS
 from lab.data.fetching.sources import Found, Source, is_named, locate
 from lab.data.formats import binary_tables, files, folders, json_tables, readers, tables
 from lab.data.formats.conll import read_conll
-from lab.data.labelled import published
+from lab.data.labelled import published, relabelling
+from lab.data.labelled.suspects import suspects
 from lab.data.labelled.table_rows import examples_from
 from lab.data.labelled.tagged_words import from_conll
 from lab.data.notices import Notices
@@ -39,6 +40,9 @@ def read_examples(
     pair: str | int | None = None,
     label: str | int | None = None,
     task: str | None = None,
+    join: str | int | Iterable[str | int] | None = None,
+    drop: str | int | Iterable[str | int] | None = None,
+    merge: Mapping[str, str] | None = None,
     progress: Progress = silent,
     **more: str | None,
 ) -> Examples:
@@ -60,6 +64,9 @@ def read_examples(
     - `text`, `pair` and `label` name the columns of the text, the second text and the label, or
       number them from 1. For `pair` and `label`, `"none"` reads no such column.
     - `task` names the task, such as `"classification"` or `"regression"`, where the labels mislead.
+    - `join` names one or more further columns, whose cells are added to the text after a space.
+    - `drop` names one or more labels whose rows are left out. `merge` gives labels another name,
+      which may be new, as in `{"Buisness": "Business"}`. Case and spaces do not count.
     - The rarer choices are `choices`, `header`, `sheet`, `encoding`, `decimal` and `config`.
 
     A choice can also follow the source, as in `"reviews.csv::label=Stars"`; a keyword wins over it.
@@ -69,7 +76,7 @@ def read_examples(
     raised if the source cannot be read, has no usable row, or leaves a doubt that needs a choice.
     """
     given = {"split": split, "text": text, "pair": pair, "label": label, "task": task, **more}
-    return read_expecting(source, Expected(), progress, **given)
+    return read_expecting(source, Expected(), progress, join=join, drop=drop, merge=merge, **given)
 
 
 def read_expecting(
@@ -84,7 +91,10 @@ def read_expecting(
     if isinstance(source, Examples):
         if choices.given():
             raise DataError("These rows are already read; give the choices with their source.")
-        return source
+        notices = Notices()
+        examples = relabelling.of_rows(source, choices, notices)
+        said = notices.sentences()
+        return replace(examples, notices=(*source.notices, *said)) if said else source
     return _read_object(source, choices, progress)
 
 
@@ -92,8 +102,14 @@ def read_found(found: Found, progress: Progress) -> Examples:
     entry = found.entry
     if entry and entry.task in CORPUS_TASKS:
         raise DataError(f"{quoted(found.name)} is a corpus, without labels; choose labelled data.")
+    is_a_part = len(found.splits) > 1 and split_name(found.split or "") != "train"
+    choices = found.choices = replace(found.choices, is_a_part=is_a_part)
     if entry and entry.reader:
         examples = published.read_published(found, entry, progress)
+    elif entry:  # its labels are dropped or merged only once they have their names
+        expected = replace(choices.expected, relabelled=())
+        as_published = replace(choices, drop=(), merge=(), expected=expected)
+        examples = _read_files(replace(found, choices=as_published), progress)
     else:
         examples = _read_files(found, progress)
     if found.split:
@@ -101,7 +117,9 @@ def read_found(found: Found, progress: Progress) -> Examples:
         examples = replace(examples, name=found.full_name, split=split, splits=tuple(found.splits))
     if entry:
         examples = published.as_catalogued(examples, found, entry)
-    return _finished(examples, found.notices)
+        found.notices.settled.pop("task", None)
+    examples = relabelling.of_rows(examples, choices, found.notices)
+    return _finished(examples, choices, found.notices, is_published=entry is not None)
 
 
 def _read_files(found: Found, progress: Progress) -> Examples:
@@ -127,7 +145,8 @@ def _read_object(source: object, choices: Choices, progress: Progress) -> Exampl
     notices, name = Notices(), type(source).__name__
     if isinstance(source, Mapping) and source and all(map(_is_dataset, source.values())):
         split = choose_split(name, choices.split, list(map(str, source)))
-        examples = _read_object(source[split], replace(choices, split=None), progress)
+        choices = replace(choices, split=None, is_a_part=split_name(split) != "train")
+        examples = _read_object(source[split], choices, progress)
         splits = tuple(map(str, source))
         return replace(examples, name=f"{name}::{split}", split=split, splits=splits)
     if _is_dataset(source):
@@ -148,7 +167,7 @@ def _read_object(source: object, choices: Choices, progress: Progress) -> Exampl
         raise DataError(
             f"A {name} is not a source; give a path, a name, a DataFrame or a list of rows."
         )
-    return _finished(examples_from(table, choices, notices, progress), notices)
+    return _finished(examples_from(table, choices, notices, progress), choices, notices)
 
 
 def _is_dataset(source: object) -> bool:
@@ -166,9 +185,17 @@ def _named_fields(items: list[object]) -> list[object]:
     ]
 
 
-def _finished(examples: Examples, notices: Notices) -> Examples:
+def _finished(
+    examples: Examples, choices: Choices, notices: Notices, is_published: bool = False
+) -> Examples:
     if not examples.rows:
         why = " ".join(notices.sentences()[:1]) or "It needs a row for each text."
         raise DataError(f"{quoted(examples.name)} has no usable rows: {why[0].lower()}{why[1:]}")
+    if choices.join and not joined_in(examples.chosen):
+        raise DataError(f"{quoted(examples.name)} has no columns of text to join.")
+    for suspect in [] if is_published else suspects(examples):
+        notices.add(suspect.notice)
+    if examples.task != "text" and "task" not in notices.settled:
+        notices.settle("task", examples.task, [])
     said, left_out = notices.sentences(), tuple(notices.left_out)
     return replace(examples, notices=said, left_out=left_out, settled=notices.settled)

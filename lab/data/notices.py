@@ -1,5 +1,6 @@
 """What a reader has to tell: the rows that it left out, and the guesses that it made."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
@@ -10,6 +11,7 @@ Place = int | str
 """A line or row number, or a name where a number is not enough, as for a file in a folder."""
 
 LAYOUT_HINT = " (::layout="  # an app has a menu that shows the layout
+_RELABEL_HINT = re.compile(r"add ::(?:drop|merge)=.* to the source", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,7 @@ class Advice(Enum):
     PAIR = _name_column("pair")
     LABEL = _name_column("label")
     CHOICES = _name_column("choices")
+    JOIN = "name each further column of the text as in ::join=NAME", "joined with"
     NO_LABELS = "name their column, as in ::label=NAME", "label"
 
     def __init__(self, words: str, menu: str) -> None:
@@ -95,6 +98,7 @@ def for_apps(sentence: str) -> str:
         sentence = sentence.replace(
             str(advice), f"use the menu “{advice.menu}” in the data's preview"
         )
+    sentence = _RELABEL_HINT.sub("use the list of labels in the data's preview", sentence)
     before, _, hint = sentence.partition(LAYOUT_HINT)
     return before + hint.partition(")")[2]
 

@@ -4,20 +4,22 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from lab.data.choices import joined_in
 from lab.data.corpus import Corpus, holds_running_text, open_found
 from lab.data.examples import read_examples, read_found
 from lab.data.fetching.sources import Found, Source, is_named, locate
 from lab.data.formats import folders
+from lab.data.labelled.suspects import suspects
 from lab.data.notices import Settled
 from lab.data.rows import Examples, overlap_notice
-from lab.errors import DataError
+from lab.errors import DataError, harmless
 from lab.progress import Progress, silent
 
 PREVIEW_WORDS = 500_000  # a larger corpus is described by its start
 
 
 def open_source(
-    source: Source, *, progress: Progress = silent, **choices: str | None
+    source: Source, *, progress: Progress = silent, **choices: Any
 ) -> Examples | Corpus:
     """Labelled rows or a corpus, whichever the source is."""
     if isinstance(source, Corpus):
@@ -31,12 +33,14 @@ def open_source(
 def _is_corpus(found: Found) -> bool:
     first = found.paths[0]
     has_classes = first.is_dir() and bool(folders.class_folders(first))
-    wants_rows = found.choices.task or (has_classes and not found.choices.layout)
+    choices = found.choices
+    has_edits = choices.join or choices.drop or choices.merge
+    wants_rows = choices.task or has_edits or (has_classes and not choices.layout)
     return holds_running_text(found) and not wants_rows
 
 
 def preview(
-    source: Source, *, rows: int = 5, progress: Progress = silent, **choices: str | None
+    source: Source, *, rows: int = 5, progress: Progress = silent, **choices: Any
 ) -> dict[str, Any]:
     """A JSON-ready description. Its `kind` is "examples" or "corpus"; lengths are in words."""
     data = open_source(source, progress=progress, **choices)
@@ -47,7 +51,10 @@ def preview(
         "splits": [],
         "columns": [],
         "chosen": {},
+        "joined": [],
         "labels": {},
+        "relabelled": [],
+        "suspects": [],
         "values": None,
         "documents": None,
         "complete": True,
@@ -69,7 +76,14 @@ def _of_examples(examples: Examples, rows: int) -> dict[str, Any]:
         "columns": list(examples.columns),
         "chosen": dict(examples.chosen),
         "settled": _settled(examples.settled),
+        "joined": joined_in(examples.chosen),
         "labels": examples.label_counts,
+        "relabelled": list(map(asdict, examples.relabelled)),
+        "suspects": [
+            asdict(each) | {"notice": notice}
+            for each in suspects(examples)
+            if (notice := harmless(each.notice)) in examples.notices
+        ],
         "values": _spread(row.value for row in examples if row.value is not None),
         "lengths": _spread(
             len(row.words or row.text.split()) + len((row.pair or "").split()) for row in examples
@@ -78,7 +92,7 @@ def _of_examples(examples: Examples, rows: int) -> dict[str, Any]:
 
 
 def _overlap(
-    source: Source, examples: Examples, choices: dict[str, str | None], progress: Progress
+    source: Source, examples: Examples, choices: dict[str, Any], progress: Progress
 ) -> list[str]:
     """A development or test split is compared with the training split, where that is at hand."""
     if examples.split in (None, "train") or "train" not in examples.splits or not is_named(source):
@@ -89,8 +103,9 @@ def _overlap(
             raise DataError("A preview is not worth a download.")
         progress(doing, share)
 
+    of_train: dict[str, Any] = choices | {"split": "train"}
     try:
-        train = read_examples(source, progress=without_downloads, **choices | {"split": "train"})
+        train = read_examples(source, progress=without_downloads, **of_train)
     except DataError:
         return []
     return list(filter(None, [overlap_notice(train, examples)]))

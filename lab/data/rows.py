@@ -58,6 +58,14 @@ class Example:
 _FIELDS = [each.name for each in fields(Example)]
 
 
+@dataclass(frozen=True, slots=True)
+class Relabelled:
+    label: str
+    into: str  # empty if the label was dropped
+    count: int  # of the rows, or the words, that had it
+    is_new: bool  # no row had `into` as its own label
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Examples(Sequence[Example]):
     """The rows of one split of a source, as `read_examples` returns them.
@@ -71,6 +79,7 @@ class Examples(Sequence[Example]):
       `{"text": "review"}`. `settled` gives the other choices that were made, such as the encoding.
     - `original` is a user's table as it stands in its file, so that a column can be added to it.
     - `unlabelled` holds texts that came beside the rows, such as those in IMDb's folder `unsup`.
+    - `relabelled` lists each `label` that was dropped, or merged `into` another.
     """
 
     rows: tuple[Example, ...]
@@ -85,6 +94,7 @@ class Examples(Sequence[Example]):
     settled: Mapping[str, Settled] = field(default_factory=dict)
     original: Original | None = None
     unlabelled: tuple[str, ...] = ()
+    relabelled: tuple[Relabelled, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -23,6 +23,7 @@ class TaskShape:
     abstains: bool = False  # a question may have no answer
     columns: tuple[tuple[str, str], ...] = ()  # those that it learned from, each after its role
     column_count: int = 0  # of that table
+    relabelled: tuple[tuple[str, str], ...] = ()  # a label there, and its new name or "" if dropped
     seen: str = field(default="", repr=False)  # hashes of the training rows' texts, in base 64
 
     length: int  # the most tokens in a row

@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from lab.data.choices import Expected
+from lab.data.choices import Expected, joined_in
 from lab.data.labelled.labels import label_key
 from lab.data.notices import listed
 from lab.data.rows import Example, Examples, texts_of
@@ -21,6 +21,7 @@ def remembering(shape: TaskShape, train: Examples, seen_before: str) -> TaskShap
         shape,
         columns=tuple(train.chosen.items()),
         column_count=len(train.columns),
+        relabelled=_relabelled(train),
         seen="".join(sorted(hashes)),
     )
 
@@ -42,11 +43,15 @@ def _hashes(seen: str) -> list[str]:
 
 
 def expected_by(shape: TaskShape) -> Expected:
-    return Expected(shape.kind, dict(shape.columns), shape.column_count)
+    return Expected(shape.kind, dict(shape.columns), shape.column_count, shape.relabelled)
 
 
 def expected_from(train: Examples) -> Expected:
-    return Expected(train.task, train.chosen, len(train.columns))
+    return Expected(train.task, train.chosen, len(train.columns), _relabelled(train))
+
+
+def _relabelled(train: Examples) -> tuple[tuple[str, str], ...]:
+    return tuple((change.label, change.into) for change in train.relabelled)
 
 
 def spelled_as(known: Sequence[str], examples: Examples) -> Examples:
@@ -71,4 +76,7 @@ def spelled_as(known: Sequence[str], examples: Examples) -> Examples:
 
 def columns_read(examples: Examples) -> str:
     """Such as “Story” as the text and “Topic” as the label. Empty if there are no columns."""
-    return listed(f"{quoted(name)} as the {role}" for role, name in examples.chosen.items())
+    read = {role: quoted(name) for role, name in examples.chosen.items() if "join" not in role}
+    for name in joined_in(examples.chosen):
+        read["text"] += f" + {quoted(name)}"
+    return listed(f"{name} as the {role}" for role, name in read.items())

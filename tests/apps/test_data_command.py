@@ -70,3 +70,15 @@ def test_no_escape_character_reaches_the_terminal_in_an_error(tmp_path, choice):
     (tmp_path / "a.csv").write_text(rows)
     said = run("show", tmp_path / "a.csv", choice).stderr
     assert "\x1b" not in said and "\ufffd[" in said
+
+
+def test_columns_are_joined_and_labels_dropped_and_merged(tmp_path):
+    path = tmp_path / "news.csv"
+    path.write_text("Title,Body,Topic\nA,b c,x\nD,e f,?\nG,h i,y\n", "utf-8")
+    choices = ["--text", "Title", "--join", "Body", "--drop", "?", "--merge", "y", "x"]
+    result = run("show", path, "--json", *choices)
+    assert list(map(json.loads, result.stdout.splitlines())) == [
+        {"text": "A b c", "label": "x"},
+        {"text": "G h i", "label": "x"},
+    ]
+    assert "to drop it, add ::drop=? to the source" in run("show", path).stdout

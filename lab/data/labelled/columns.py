@@ -1,9 +1,9 @@
 """Which column is the text, which the second text, and which the label."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lab.data import names
-from lab.data.choices import NO_COLUMN, Choices, Doubt
+from lab.data.choices import NO_COLUMN, Choices, Doubt, joined_in, unescaped
 from lab.data.formats.line_tables import names_two_sides
 from lab.data.formats.tables import Table, cell_text
 from lab.data.notices import Advice, Notices, listed_in_quotes
@@ -28,6 +28,7 @@ class Roles:
     label: int | None = None
     choices: list[int] = field(default_factory=list)
     task: str | None = None
+    join: list[int] = field(default_factory=list)
 
 
 def column_names(table: Table) -> tuple[str, ...]:
@@ -45,6 +46,7 @@ def as_expected(choices: Choices, columns: tuple[str, ...]) -> Choices:
 
     def is_free(name: str) -> bool:
         taken = [given[role] for role in ("text", "pair", "label") if role in given]
+        taken += choices.join or ()
         is_comparable = not name.isdecimal() or len(columns) == expected.width
         own = find(name)
         if own is None or not is_comparable:
@@ -54,12 +56,40 @@ def as_expected(choices: Choices, columns: tuple[str, ...]) -> Choices:
     found = {
         role: name if role == "choices" else find(name)
         for role, name in expected.columns.items()
-        if role not in given and all(map(is_free, name.split(",") if role == "choices" else [name]))
+        if role not in given and not role.startswith("join")
+        if all(map(is_free, name.split(",") if role == "choices" else [name]))
     }
     is_alike = "text" in found and len(columns) == expected.width
     if is_alike and "pair" not in {*expected.columns, *given}:
         found["pair"] = ""  # the model learned from one text of such a table
     return choices.updated(**found)
+
+
+def joined_as_expected(table: Table, choices: Choices, notices: Notices) -> Choices:
+    """The choices, joining the columns that a model learned from unless others are chosen."""
+    expected, columns = choices.expected, column_names(table)
+    if choices.join is not None or not joined_in(expected.columns):
+        return choices
+    learned = [expected.columns["text"], *joined_in(expected.columns)]
+    keys = set(map(names.key, columns))
+    is_comparable = len(columns) == expected.width
+    missing = [
+        name
+        for name in learned
+        if names.key(name) not in keys or (name.isdecimal() and not is_comparable)
+    ]
+    said = f"The model learned from the columns {listed_in_quotes(learned)} joined"
+    if not missing and names.key(unescaped(choices.text or learned[0])) == names.key(learned[0]):
+        return replace(choices, text=choices.text or learned[0], join=tuple(learned[1:]))
+    if choices.text is None and len(missing) < len(learned):
+        raise ColumnError(
+            f"{said}, but {quoted(table.name)} lacks {listed_in_quotes(missing)}; add what is "
+            f"missing, or to read one column alone, {Advice.TEXT}.",
+            columns,
+        )
+    lack = f", as it lacks {listed_in_quotes(missing)}" if missing else ""
+    notices.add(f"{said}, but the text of {quoted(table.name)} is one column{lack}.")
+    return choices
 
 
 def choose_columns(table: Table, choices: Choices, notices: Notices) -> Roles:
@@ -83,7 +113,7 @@ def choose_columns(table: Table, choices: Choices, notices: Notices) -> Roles:
                     "for multiple choice, give each choice a column of its own."
                 )
         roles = Roles(text, pair, label, options, "choice" if options else None)
-    return roles
+    return roles if roles.task == "tagging" else replace(roles, join=finder.joined)
 
 
 class _Finder:
@@ -97,8 +127,9 @@ class _Finder:
             for role in ("text", "pair", "label")
             if (name := getattr(choices, role)) is not None and not self.is_declined(role)
         }
-        self.taken = set(self.named.values())
-        if len(self.taken) < len(self.named):
+        self.joined = [self.position(name, "join") for name in choices.join or ()]
+        self.taken = {*self.named.values(), *self.joined}
+        if len(self.taken) < len(self.named) + len(self.joined):
             raise self.error("One column was chosen twice", "label")
 
     def error(self, problem: str, role: str) -> ColumnError:
@@ -122,6 +153,8 @@ class _Finder:
             return self.keys.index(names.key(name))
         if name.isdecimal() and 1 <= int(name[:9]) <= len(self.names):
             return int(name) - 1
+        if unescaped(name) in self.names:
+            return self.names.index(unescaped(name))
         raise self.error(f"There is no column {quoted(name)}", role)
 
     def free(self, keys: frozenset[str]) -> list[int]:

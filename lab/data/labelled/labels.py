@@ -48,16 +48,18 @@ def infer_task(column: str, labels: Sequence[str], notices: Notices) -> str:
     is_free = len(distinct) > max(least, 0.8 * len(labels)) and key not in names.CLASS_LABELS
     if not (is_free or all_differ):
         _check_one_label_each(list(dict.fromkeys(plain)), notices)
-        if gap := next((label for label in labels if spellings[label] in ("n/a", "?")), None):
-            notices.add(
-                f"{quoted(gap)} was read as a class; if it means no label, empty its cells."
-            )
         return "classification"
     if key not in names.FREE_TEXT_LABELS:
         notices.add(
             f"The labels hardly ever repeat, so they were read as texts to generate; {_AS_CLASSES}."
         )
     return "generation"
+
+
+def possible_tasks(labels: Sequence[str]) -> list[str]:
+    """Any labels can be classes or texts to generate. Scores need numbers."""
+    has_numbers = any(with_point(each, "point") or with_point(each, "comma") for each in {*labels})
+    return ["classification", *["regression"] * has_numbers, "generation"]
 
 
 def _task_of_numbers(key: str, labels: list[str], notices: Notices) -> str | None:

@@ -9,9 +9,15 @@ from lab.data import names
 from lab.data.choices import Choices, choose_split, split_name
 from lab.data.formats.tables import Row, Table, cell_text
 from lab.data.labelled import labels as labelling
-from lab.data.labelled import tagged_words
-from lab.data.labelled.columns import Roles, as_expected, choose_columns, column_names
-from lab.data.notices import Advice, Notices
+from lab.data.labelled import relabelling, tagged_words
+from lab.data.labelled.columns import (
+    Roles,
+    as_expected,
+    choose_columns,
+    column_names,
+    joined_as_expected,
+)
+from lab.data.notices import Advice, Notices, listed_in_quotes
 from lab.data.rows import Example, Examples
 from lab.errors import DataError, quoted
 from lab.progress import Progress
@@ -28,6 +34,7 @@ def examples_from(table: Table, choices: Choices, notices: Notices, progress: Pr
         split = choose_split(table.name, choices.split, splits)
         rows = [row for row, part in zip(table.rows, parts, strict=True) if part == split]
         table = replace(table, name=f"{table.name}::{split}", rows=rows, original=None)
+        choices = replace(choices, is_a_part=len(splits) > 1)
     elif len(splits) > 1:
         notices.add(f"The rows of every split were read; {Advice.SPLIT} to read one.")
     examples = _of_one_split(table, choices, notices, progress)
@@ -37,21 +44,23 @@ def examples_from(table: Table, choices: Choices, notices: Notices, progress: Pr
 def _of_one_split(table: Table, choices: Choices, notices: Notices, progress: Progress) -> Examples:
     if not table.rows:
         return Examples((), table.name, "text")
-    choices = as_expected(choices, column_names(table))
+    choices = as_expected(joined_as_expected(table, choices, notices), column_names(table))
     table, choices = tagged_words.as_sentences(table, choices, notices) or (table, choices)
     if not table.rows:
         return Examples((), table.name, "tagging")
     roles = choose_columns(table, choices, notices)
     builder = _Builder(table, roles, choices, notices, progress)
+    builder.relabel()
     task = builder.settle_task()
     if task not in _BUILD:
         raise DataError(f"{quoted(table.name)} is not in the form that the task {task} needs.")
     columns = column_names(table)
-    chosen = {
-        role: columns[position]
-        for role in ("text", "pair", "label")
-        if (position := getattr(roles, role)) is not None
-    }
+    joins = {f"join {number}": position for number, position in enumerate(roles.join, 1)}
+    positions = {"text": roles.text, **joins, "pair": roles.pair, "label": roles.label}
+    chosen = {role: columns[at] for role, at in positions.items() if at is not None}
+    if roles.join:
+        joined = listed_in_quotes(columns[at] for at in [roles.text, *roles.join])
+        notices.add(f"The columns {joined} were joined into one text.")
     if roles.choices:
         chosen["choices"] = ",".join(columns[position] for position in roles.choices)
     rows, original = tuple(_BUILD[task](builder)), table.as_original()
@@ -60,7 +69,7 @@ def _of_one_split(table: Table, choices: Choices, notices: Notices, progress: Pr
         for row, at in zip(table.rows, original.used, strict=True)
         if id(row) not in builder.unused
     ]
-    return Examples(
+    examples = Examples(
         rows,
         table.name,
         task,
@@ -68,7 +77,9 @@ def _of_one_split(table: Table, choices: Choices, notices: Notices, progress: Pr
         chosen=chosen,
         original=replace(original, used=used),
         unlabelled=tuple(table.unlabelled),
+        relabelled=builder.new_labels.changes if builder.new_labels else (),
     )
+    return relabelling.of_rows(examples, choices, notices)
 
 
 def _as_list(cell: Any) -> list[Any]:
@@ -85,11 +96,22 @@ class _Builder:
     notices: Notices
     progress: Progress
     unused: set[int] = field(default_factory=set)  # the identities of the rows left out
+    new_labels: relabelling.Relabelling | None = None
 
     @property
     def needs_labels(self) -> bool:
         """A row that is only to be predicted is of use whatever its label."""
         return self.choices.expected.task != "text"
+
+    def relabel(self) -> None:
+        """It comes first, as the task is guessed from the labels that remain."""
+        is_plain = self.roles.label is not None and self.roles.task not in ("tagging", "questions")
+        if is_plain and relabelling.is_wanted(self.choices):
+            labels = filter(None, (self.label_as_typed(cells) for _, cells in self.table.rows))
+            self.new_labels = relabelling.Relabelling(
+                self.table.name, labels, self.choices, self.notices
+            )
+            self.new_labels.tell(self.notices, "row")
 
     def settle_task(self) -> str:
         task = self.roles.task or self.choices.task
@@ -112,7 +134,10 @@ class _Builder:
                     task = self.choices.expected.task
                 task = task or labelling.infer_task(column, labels, self.notices)
                 if task in _LABELLED:
-                    self.notices.settle("task", task, _LABELLED)
+                    texts = map(cell_text, self.table.sample(self.roles.text))
+                    are_words = not self.roles.join and not any(" " in text for text in texts)
+                    possible = [*labelling.possible_tasks(labels), *["tagging"] * are_words]
+                    self.notices.settle("task", task, possible)
                 return task
             self.notices.add("The label column is empty, so the rows have no labels.")
             self.roles.label = None
@@ -120,8 +145,12 @@ class _Builder:
             raise DataError(f"{quoted(self.table.name)} has no labels, which {task} needs.")
         return task if task in ("last-word", "choice") else "text"
 
-    def label(self, cells: Sequence[Any]) -> str:
+    def label_as_typed(self, cells: Sequence[Any]) -> str:
         return "" if self.roles.label is None else cell_text(cells[self.roles.label])
+
+    def label(self, cells: Sequence[Any]) -> str:
+        typed = self.label_as_typed(cells)
+        return self.new_labels.of(typed) if self.new_labels else typed
 
     def leave_out(self, row: Row, reason: str) -> None:
         self.unused.add(id(row))
@@ -135,11 +164,15 @@ class _Builder:
                 self.progress(doing, done / len(self.table.rows))
             cells = row[1]
             text, label = cell_text(cells[roles.text]), self.label(cells)
+            if roles.join:
+                text = " ".join(filter(None, [text, *(cell_text(cells[n]) for n in roles.join)]))
             pair = None if roles.pair is None else cell_text(cells[roles.pair])
             if not text or isinstance(cells[roles.text], dict):
                 self.leave_out(row, "with no text")
             elif pair == "":
                 self.leave_out(row, "with no second text")
+            elif self.new_labels and not label and (typed := self.label_as_typed(cells)):
+                self.leave_out(row, self.new_labels.why_left_out(typed))
             elif needs_label and self.needs_labels and roles.label is not None and not label:
                 self.leave_out(row, "with no label")
             else:
@@ -157,9 +190,12 @@ class _Builder:
             else:
                 rows.append(each)
         # Spaces around a label are kept until here, so that the notice can show them.
+        cells = ((row[1][column], label) for row, _, _, label in rows)
         typed = [
-            cell if isinstance(cell := row[1][column], str) and cell.isprintable() else label
-            for row, _, _, label in rows
+            cell
+            if isinstance(cell, str) and cell.isprintable() and cell.strip() == label
+            else label
+            for cell, label in cells
         ]
         merged = labelling.merged_spellings(typed, self.notices)
         for (_, text, pair, _), label in zip(rows, typed, strict=True):

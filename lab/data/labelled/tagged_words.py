@@ -24,7 +24,8 @@ _STOPS = frozenset(".!?。！？")
 
 def as_sentences(table: Table, choices: Choices, notices: Notices) -> tuple[Table, Choices] | None:
     """A table whose cells are lists, and the choices that read it; None for any other table."""
-    if choices.task not in (None, "tagging", "text") or not (found := _columns(table, choices)):
+    may_be_tagged = choices.task in (None, "tagging", "text") and not choices.join
+    if not may_be_tagged or not (found := _columns(table, choices)):
         return None
     word, tag = found
     starts, how = _starts(table, word, notices)
@@ -35,6 +36,7 @@ def as_sentences(table: Table, choices: Choices, notices: Notices) -> tuple[Tabl
     is_tag = names.key(table.columns[tag]) in names.WORD_TAG or how.startswith("the column")
     if not (marks_spans or choices.task == "tagging" or (has_sentences and is_tag)):
         return None
+    notices.settle("task", "tagging", ["classification"])
     notices.add(f"Each row was read as a tagged word, with sentences divided by {how}.")
     merged = merged_spellings([cell_text(cells[tag]) for _, cells in table.rows], notices)
     sentences: list[Row] = []
