@@ -85,9 +85,13 @@ def _preview(registry: Registry, question: dict[str, Any], progress: Progress) -
             else:
                 raise
     except ColumnError as error:
+        if error.role == "join":  # no menu asks for it alone
+            raise
         return {"problem": error.problem, "role": error.role, "columns": list(error.columns)}
     except Doubt as error:
         return {"doubt": for_apps(str(error)), "role": error.role, "options": list(error.options)}
     if encoding := found["settled"].get("encoding"):
         encoding["titles"] = {name: f"{name} ({about})" for name, about in ENCODINGS.items()}
-    return {**found, "notices": list(map(for_apps, found["notices"])), "source": source}
+    has_buttons = {each["notice"] for each in found["suspects"]}
+    notices = [for_apps(notice) for notice in found["notices"] if notice not in has_buttons]
+    return {**found, "notices": notices, "source": source}

@@ -2,14 +2,16 @@
 
 import { button, dialog, labelled, needsModel } from "./controls.js";
 import { el, replace } from "./dom.js";
+import { LabelList } from "./label-list.js";
 import { drawPreview } from "./preview.js";
 import { uploadProblem } from "./upload.js";
 
 const MOST_PASTED = 5e6; // characters
 const MENUS = { split: "Split", header: "First row", encoding: "Encoding", sheet: "Sheet", task: "Task", decimal: "Decimal mark", layout: "Layout" };
 // The choices that no longer hold once another is changed, as the columns then have other names or cells.
-const COLUMNS = ["text", "pair", "label"];
-const OUTDATES = { header: COLUMNS, encoding: COLUMNS, sheet: [...COLUMNS, "task", "header", "split"], label: ["task"] };
+const COLUMNS = ["text", "join", "pair", "label", "drop", "merge"];
+const OUTDATES = { header: COLUMNS, encoding: COLUMNS, sheet: [...COLUMNS, "task", "header", "split"], label: ["task", "drop", "merge"] };
+const NO_CLASSES = ["choice", "coreference"]; // their labels point at a choice
 
 class Picker {
   constructor(page, options) {
@@ -111,15 +113,35 @@ class Picker {
   }
 
   async preview(source, choices = {}, set = null, before = null) {
+    const refocus = this.keepFocus();
+    await this.draw(source, choices, set, before);
+    refocus();
+  }
+
+  /** A choice draws the preview anew. What this returns puts the keyboard back where it was. */
+  keepFocus() {
+    const places = () => [...this.shown.querySelectorAll("[data-place]")];
+    const place = places().find((node) => node.matches(":focus-within"))?.dataset.place;
+    return () => {
+      if (!place || this.box.querySelector(":focus")) return;
+      const node = places().findLast((each) => each.dataset.place === place) ?? this.shown;
+      node.querySelector("select, button")?.focus();
+    };
+  }
+
+  async draw(source, choices, set, before) {
     const found = await this.ask("preview", { source, choices, kind: this.options.kind, pasted: this.tab === "Paste" });
     const row = (...menus) => el("div", { class: "lab-row" }, menus);
     const undo = before && button("Undo that choice", () => this.preview(source, before, set));
     if (!found) return undo && this.shown.append(row(undo));
+    const change = (changes) => this.preview(source, { ...choices, ...changes }, set, choices);
     const choose = (role, value) => {
-      const kept = Object.entries(choices).filter(([name]) => !OUTDATES[role]?.includes(name));
-      return this.preview(source, { ...Object.fromEntries(kept), [role]: value }, set, choices);
+      const kept = Object.fromEntries(Object.entries(choices).filter(([name]) => !OUTDATES[role]?.includes(name)));
+      if (kept.join && COLUMNS.includes(role)) kept.join = kept.join.filter((name) => name !== value);
+      return this.preview(source, { ...kept, [role]: value }, set, choices);
     };
-    const menu = (role, names, current, titles = {}) => labelled(role === "header" ? "first row" : role, el("select",
+    const field = (name, control) => el("div", { "data-place": control.ariaLabel }, labelled(name, control));
+    const menu = (role, names, current, titles = {}) => field(role === "header" ? "first row" : role, el("select",
       { "aria-label": MENUS[role] ?? `Column of the ${role}`, onchange: ({ target }) => choose(role, target.value) },
       !names.includes(current) && el("option", { selected: true, disabled: true }, "choose…"),
       names.map((name) => el("option", { value: name, selected: name === current }, Object.hasOwn(titles, name) ? titles[name] : name))));
@@ -136,13 +158,26 @@ class Picker {
       return this.shown.append(row(menu(found.role, columns), isGrid && firstRow(hasHeader ? "yes" : "no"), undo), el("small", {}, found.problem));
     }
     const roles = set || found.columns.length < 2 ? [] : this.options.kind === "corpus" ? ["text"] : ["text", "pair", "label"];
-    const isOpen = ([role, { options }]) => !set && options.length > 1
+    const isOpen = ([role, { options }]) => (role === "task" || (!set && options.length > 1))
       && !(role === "encoding" && this.tab === "Paste") && !(["task", "decimal"].includes(role) && this.options.kind !== "examples");
-    replace(this.shown, drawPreview(found),
-      row(
+    const free = found.columns.filter((name) => !Object.values(found.chosen).includes(name));
+    const joinMenu = (current, index) => field(index ? "and with" : "joined with", el("select",
+      {
+        "aria-label": index ? `Column ${index + 1} joined with the text` : "Column joined with the text",
+        onchange: ({ target }) => change({ text: found.chosen.text, join: found.joined.toSpliced(index, 1, target.value).filter(Boolean) }),
+      },
+      el("option", { value: "" }, "none"),
+      found.columns.filter((name) => name === current || free.includes(name)).map((name) => el("option", { value: name, selected: name === current }, name))));
+    const joinMenus = found.rows[0]?.words ? [] : [...found.joined, ...(free.length ? [""] : [])].map(joinMenu);
+    const canRelabel = this.options.kind === "examples" && found.kind === "examples" && !NO_CLASSES.includes(found.task);
+    replace(this.shown,
+      drawPreview(found, row(
         found.splits.length > 1 && menu("split", found.splits, found.split),
-        roles.map((role) => menu(role, role === "text" ? found.columns : ["none", ...found.columns], found.chosen[role] ?? "none")),
+        roles.map((role) => (role === "text"
+          ? [menu(role, found.columns, found.chosen.text), joinMenus]
+          : menu(role, ["none", ...found.columns], found.chosen[role] ?? "none"))),
         Object.entries(found.settled).filter(isOpen).map(([role, how]) => (role === "header" ? firstRow(how.value) : menu(role, how.options, how.value, how.titles)))),
+      canRelabel ? new LabelList(found, change) : null),
       set && !set.builtin && el("small", {}, `${set.credit} · licence: ${set.licence}`));
     this.offer(() => this.options.onPick(found.source));
   }

@@ -34,14 +34,17 @@ function histogram(title, spread) {
     el("small", {}, `from ${count(spread.min)} to ${count(spread.max)}, median ${count(spread.median)}`));
 }
 
-export function drawPreview(preview) {
+/** `menus` choose how it is read. With a `LabelList`, its labels can be changed. */
+export function drawPreview(preview, menus = null, labels = null) {
   const size = preview.kind === "corpus"
     ? `${preview.complete ? "" : "more than "}${count(preview.count)} sentences`
     : `${count(preview.count)} rows · ${preview.task}`;
   return [
     el("p", {}, el("b", {}, preview.name), ` · ${size}`),
+    menus,
     rows(preview),
-    el("div", { class: "lab-summaries" }, balance(preview.labels), histogram("Values", preview.values), histogram("Length in words", preview.lengths)),
+    labels?.suspects(),
+    el("div", { class: "lab-summaries" }, labels ? labels.list() : balance(preview.labels), histogram("Values", preview.values), histogram("Length in words", preview.lengths)),
     preview.notices.map((notice) => el("p", { class: "lab-remark" }, notice)),
   ];
 }
