@@ -49,7 +49,7 @@ def test_held_out_rows_are_read_in_the_same_way(folder):
 def test_every_row_is_predicted_from_the_joined_text(folder, model, choices):
     sheet = read_sheet(head_of(model).shape, f"{folder / 'new.csv'}{choices}")
     assert [row.text for row in sheet.examples] == ["a b c", "d e f", "g"]
-    assert all(row[-1] in ("Business", "Sport") for row in sheet.predicted([model])[1:])
+    assert all(row[3] in ("Business", "Sport") for row in sheet.predicted([model])[1:])
 
 
 def test_a_missing_column_is_named(model, tmp_path):
