@@ -10,7 +10,6 @@ from widgets.attention import saved_details
 from widgets.attention.settings import MINI_HEAD, SENTENCE, AttentionSettings, Tab
 from widgets.frame import openings
 from widgets.frame.packing import to_gzipped_json
-from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
 from widgets.frame.registry import BERT, GPT_1, STAND_INS, ModelSource, Registry, label
 from widgets.frame.runners import Runner
@@ -110,7 +109,7 @@ class Attention(View[AttentionSettings]):
         return [settings.text, settings.pair, settings.other]
 
     def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | picker_answers(self._registry) | {"detail": self._detail}
+        return super()._answers() | {"detail": self._detail}
 
     def _detail(self, question: Sequence[Any], progress: Progress) -> bytes:
         with self._lock:  # so that the picture of these settings is sent before this answer

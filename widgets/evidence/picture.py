@@ -12,11 +12,12 @@ from lab.experiments.results import Result
 from lab.experiments.verdicts import judge
 from lab.progress import Progress
 from widgets.evidence.settings import EvidenceSettings
+from widgets.frame.registry import Registry
 from widgets.frame.view import Data
 
 
 class Painter:
-    def __init__(self) -> None:
+    def __init__(self, registry: Registry) -> None:
         self._speed: Data | None = None
 
     def pictures(self, settings: EvidenceSettings, progress: Progress) -> Iterator[Data]:

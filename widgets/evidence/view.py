@@ -7,7 +7,7 @@ from widgets.evidence.settings import EvidenceSettings
 from widgets.frame.questions import Answer
 from widgets.frame.registry import Registry
 from widgets.frame.runners import Runner
-from widgets.frame.view import Data, Painter, View
+from widgets.frame.view import Data, View
 from widgets.frame.visiting import training_turn
 
 
@@ -55,11 +55,3 @@ class Evidence(View[EvidenceSettings]):
 
     def _answers(self) -> dict[str, Answer]:
         return super()._answers() | {"rerun": self._rerun}
-
-    def _new_painter(self) -> Painter[EvidenceSettings]:
-        from widgets.evidence.picture import Painter
-
-        return Painter()
-
-    def _libraries(self) -> dict[str, bytes]:
-        return {}  # nothing here is drawn by plotly

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from importlib import import_module
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import anywidget
@@ -86,11 +87,12 @@ class JobWidget(anywidget.AnyWidget, Generic[S]):
         self._job = None
         super().close()
 
-    # What a subclass provides.
+    # What a subclass may provide.
 
     def _new_painter(self) -> Painter[S]:
-        """Import it here: it brings torch, which the first picture must not wait for."""
-        raise NotImplementedError
+        """It is imported only now: it brings torch, which the first picture must not wait for."""
+        painter: Painter[S] = import_module(f"widgets.{self.NAME}.picture").Painter(self._registry)
+        return painter
 
     def _compute(self, settings: S, progress: Progress) -> Iterator[Data]:
         if self._own_painter is None:

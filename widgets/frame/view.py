@@ -17,18 +17,19 @@ from lab.visitors import UPLOAD_BYTES, visitor_folder
 from widgets.frame import assets, visiting
 from widgets.frame.absence import waiting_sentence
 from widgets.frame.export import check_may_write, saved_page, without_folders
-from widgets.frame.jobs import Data, JobWidget, Painter
+from widgets.frame.jobs import Data, JobWidget
+from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer, Questions
 from widgets.frame.registry import STAND_INS, Registry, downloads_needed, public_choices
 from widgets.frame.runners import Runner
 from widgets.frame.settings import S
 from widgets.frame.touring import add_to_tour, own_tours
 
-__all__ = ["Data", "Painter", "View"]
+__all__ = ["Data", "View"]
 
 
 class View(JobWidget[S]):
-    """A subclass names itself, makes a painter, and draws in `static/NAME/view.js`.
+    """A subclass has its `Painter` in `NAME/picture.py`, and draws in `static/NAME/view.js`.
 
     `settings` is the view's state as JSON, `data` what is drawn, and `status["state"]` is "busy",
     "ready" or "error". Change them with `update`.
@@ -39,6 +40,7 @@ class View(JobWidget[S]):
     _DOWNLOADS: ClassVar[Mapping[str, str]] = {}  # arguments, and the models that they open on
     _CHOSEN: ClassVar[tuple[Mapping[str, Any], ...]] = ()  # examples picked because they work
     _TRAINS: ClassVar[bool] = False  # to draw its picture
+    _USES_PLOTLY: ClassVar[bool] = False  # then a saved page carries it
 
     _esm = assets.read("frame/boot.js")
     spec = traitlets.Dict().tag(sync=True)
@@ -81,9 +83,7 @@ class View(JobWidget[S]):
                 f"{path} could not be written ({error.strerror}): choose another place."
             ) from error
 
-    # What a subclass provides.
-
-    # What a subclass may provide, besides what `JobWidget` asks for.
+    # What a subclass may provide, besides what `JobWidget` lists.
 
     def _details_to_record(self) -> dict[str, Any]:
         """Answers to the front end's questions that a recording should hold."""
@@ -99,7 +99,7 @@ class View(JobWidget[S]):
 
     def _answers(self) -> dict[str, Answer]:
         """What the front end may `ask` for, by name."""
-        return {
+        return picker_answers(self._registry) | {
             "plotly": lambda *_: assets.plotly_bundle(),
             "html": lambda _, progress: self._as_html(progress).encode(),
             "tours": own_tours,
@@ -110,7 +110,7 @@ class View(JobWidget[S]):
 
     def _libraries(self) -> dict[str, bytes]:
         """The answers that a saved page carries with it."""
-        return {"plotly": assets.plotly_bundle()}
+        return {"plotly": assets.plotly_bundle()} if self._USES_PLOTLY else {}
 
     # The browser's messages.
 

@@ -8,11 +8,9 @@ from lab.errors import TextError, quoted
 from lab.text.checks import check_text
 from lab.text.masking import Recipe
 from lab.text.words import find_runs, fold, split_words
-from widgets.frame.picker import picker_answers
-from widgets.frame.questions import Answer
 from widgets.frame.registry import BERT, GPT_2, ModelSource, Registry
 from widgets.frame.runners import Runner
-from widgets.frame.view import Painter, View
+from widgets.frame.view import View
 from widgets.masking.settings import LONGEST_SAMPLE, MaskingSettings, Strategy, Tab
 
 
@@ -33,6 +31,7 @@ class Masking(View[MaskingSettings]):
     _DOWNLOADS = {"model": BERT, "compare": GPT_2}  # noqa: RUF012 (never changed)
     _CHOSEN = ({"sentence": MaskingSettings.sentence, "tab": "blanks"},)
     _YIELDS_ONCE = True
+    _USES_PLOTLY = True
 
     def __init__(
         self,
@@ -78,11 +77,6 @@ class Masking(View[MaskingSettings]):
     def _needs(self, settings: MaskingSettings) -> list[str]:
         return [settings.model, *[settings.compare] * (settings.tab in ("input", "blanks"))]
 
-    def _new_painter(self) -> Painter[MaskingSettings]:
-        from widgets.masking.picture import Painter
-
-        return Painter(self._registry)
-
     def _typed(self, settings: MaskingSettings) -> list[str]:
         screens = {
             "input": settings.pair,
@@ -92,9 +86,6 @@ class Masking(View[MaskingSettings]):
             "next": settings.pair,
         }
         return screens.get(settings.tab, [settings.passage])
-
-    def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | picker_answers(self._registry)
 
 
 def _positions(text: str, blanks: Iterable[str | int]) -> list[int]:

@@ -6,11 +6,10 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from lab.data.gallery import gallery_words
-from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
 from widgets.frame.registry import BERT, ModelSource, Registry
 from widgets.frame.runners import Runner
-from widgets.frame.view import Data, Painter, View
+from widgets.frame.view import Data, View
 from widgets.polysemy.lineup import Lineup, members
 from widgets.polysemy.pasted import preview_lines
 from widgets.polysemy.settings import PolysemySettings
@@ -29,6 +28,7 @@ class Polysemy(View[PolysemySettings]):
     TITLE = "Polysemy"
     QUESTION = "Does a word mean the same thing in every sentence?"
     _DOWNLOADS = {"model": BERT}  # noqa: RUF012 (never changed)
+    _USES_PLOTLY = True
 
     def __init__(
         self,
@@ -74,16 +74,11 @@ class Polysemy(View[PolysemySettings]):
         layers = [model["layers"] for model in data["models"] if "layers" in model]
         return {"layer": max(layers) - 1} if layers else {}
 
-    def _new_painter(self) -> Painter[PolysemySettings]:
-        from widgets.polysemy.picture import Painter
-
-        return Painter(self._registry)
-
     def _extras(self) -> dict[str, Any]:
         return {"gallery": list(gallery_words())}
 
     def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | picker_answers(self._registry) | {"pasted": preview_lines}
+        return super()._answers() | {"pasted": preview_lines}
 
     def _publish(self, data: Data | None = None, **news: Any) -> None:
         with self._lock:

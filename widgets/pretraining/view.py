@@ -14,7 +14,6 @@ from lab.pretraining import kept_runs
 from lab.progress import Progress, silent
 from lab.text.checks import check_text
 from lab.weights.saved import runs_folder
-from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer
 from widgets.frame.registry import Registry
 from widgets.frame.runners import Runner, exiting
@@ -44,6 +43,7 @@ class Pretraining(View[PretrainingSettings]):
     NAME = "pretraining"
     TITLE = "Pretraining"
     QUESTION = "What does a model learn from text alone?"
+    _USES_PLOTLY = True
 
     def __init__(
         self,
@@ -203,7 +203,7 @@ class Pretraining(View[PretrainingSettings]):
             "runs": lambda *_: listing(),
             "delete": delete,
         }
-        return super()._answers() | picker_answers(self._registry) | own
+        return super()._answers() | own
 
     # The run's thread, which goes on while the settings change.
 

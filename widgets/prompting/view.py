@@ -10,8 +10,6 @@ from lab.progress import Progress
 from lab.weights.released import is_downloaded
 from lab.weights.shipped import shipped_names
 from widgets.frame import openings
-from widgets.frame.picker import picker_answers
-from widgets.frame.questions import Answer
 from widgets.frame.registry import GPT_2, SMOL_LM, STAND_INS, ModelSource, Registry
 from widgets.frame.runners import Runner
 from widgets.frame.view import Data, View
@@ -37,6 +35,7 @@ class Prompting(View[PromptingSettings]):
     QUESTION = "How far can you get by predicting the next word?"
     _DOWNLOADS = {"model": GPT_2}  # noqa: RUF012 (never changed)
     _CHOSEN = tuple(each | {"tab": "probability"} for each in presets.SENTENCES.values())
+    _USES_PLOTLY = True
 
     def __init__(
         self,
@@ -129,9 +128,6 @@ class Prompting(View[PromptingSettings]):
             "tasks": list(presets.TASKS.items()),
             "descriptions": presets.DESCRIPTIONS,
         }
-
-    def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | picker_answers(self._registry)
 
 
 def _opening_on(model: str) -> PromptingSettings:

@@ -5,7 +5,7 @@ from typing import Any
 from lab.data.gallery import gallery_words
 from widgets.frame.registry import ModelSource, Registry, best_at_hand
 from widgets.frame.runners import Runner
-from widgets.frame.view import Painter, View
+from widgets.frame.view import View
 from widgets.recurrent.settings import (
     MINI,
     MOST_WEIGHT,
@@ -55,16 +55,8 @@ class Recurrent(View[RecurrentSettings]):
             settings["tab"] = tab
         super().__init__(RecurrentSettings().updated(settings), registry, runner)
 
-    def _new_painter(self) -> Painter[RecurrentSettings]:
-        from widgets.recurrent.picture import Painter
-
-        return Painter(self._registry)
-
     def _typed(self, settings: RecurrentSettings) -> list[str]:
         return [settings.text]
 
     def _extras(self) -> dict[str, Any]:
         return {"gallery": gallery_words(), "spellings": SPELLINGS, "mostWeight": MOST_WEIGHT}
-
-    def _libraries(self) -> dict[str, bytes]:
-        return {}  # nothing here is drawn by plotly

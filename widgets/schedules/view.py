@@ -3,11 +3,9 @@
 from typing import Any
 
 from lab.visitors import visitor_folder
-from widgets.frame.picker import picker_answers
-from widgets.frame.questions import Answer
 from widgets.frame.registry import ModelSource, Registry, best_at_hand
 from widgets.frame.runners import Runner
-from widgets.frame.view import Painter, View
+from widgets.frame.view import View
 from widgets.schedules.settings import DATA, MINI, MOST_PINNED, Schedule, SchedulesSettings
 
 
@@ -48,16 +46,5 @@ class Schedules(View[SchedulesSettings]):
         brought = [each for each in self._wanted.preset_pins if each != pin]
         self.update(pinned=list(dict.fromkeys([*self._wanted.pinned, pin])), preset_pins=brought)
 
-    def _new_painter(self) -> Painter[SchedulesSettings]:
-        from widgets.schedules.picture import Painter
-
-        return Painter(self._registry)
-
     def _extras(self) -> dict[str, Any]:
         return {"mostPinned": MOST_PINNED}
-
-    def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | picker_answers(self._registry)
-
-    def _libraries(self) -> dict[str, bytes]:
-        return {}  # nothing here is drawn by plotly

@@ -5,11 +5,9 @@ from typing import Any
 
 from lab.data.gallery import gallery_words
 from lab.errors import TextError
-from widgets.frame.picker import picker_answers
-from widgets.frame.questions import Answer
 from widgets.frame.registry import ModelSource, Registry, best_at_hand
 from widgets.frame.runners import Runner
-from widgets.frame.view import Painter, View
+from widgets.frame.view import View
 from widgets.vectors.presets import ANALOGIES, MINI, TEXT, WORDS
 from widgets.vectors.settings import Architecture, Loss, Tab, VectorsSettings
 
@@ -62,19 +60,8 @@ class Vectors(View[VectorsSettings]):
             settings["tab"] = tab
         super().__init__(VectorsSettings().updated(settings), registry, runner)
 
-    def _new_painter(self) -> Painter[VectorsSettings]:
-        from widgets.vectors.picture import Painter
-
-        return Painter(self._registry)
-
     def _extras(self) -> dict[str, Any]:
         return {"text": TEXT, "words": WORDS, "analogies": ANALOGIES, "gallery": gallery_words()}
-
-    def _answers(self) -> dict[str, Answer]:
-        return super()._answers() | {"upload": picker_answers(self._registry)["upload"]}
-
-    def _libraries(self) -> dict[str, bytes]:
-        return {}  # nothing here is drawn by plotly
 
 
 def _analogy_settings(analogy: Sequence[str]) -> dict[str, str]:
