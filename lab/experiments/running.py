@@ -14,6 +14,7 @@ from lab.data.fetching.catalogue import data_sets, is_available
 from lab.devices import choose_device, describe_hardware
 from lab.errors import LabError, quoted
 from lab.experiments.catalogue import find_experiment
+from lab.experiments.contest import contest
 from lab.experiments.jobs import SEEDS, JobRunner, Size
 from lab.experiments.results import Result, own_file, read_result, write_result
 from lab.progress import Progress, silent
@@ -53,7 +54,8 @@ def run_experiment(
     try:
         with FileLock(folder.with_suffix(".lock"), timeout=0):
             runner = JobRunner(size, folder, processes, progress)
-            rows = study.measure(runner)
+            is_contest = hasattr(study, "entries")  # the others measure in a way of their own
+            rows = contest(runner, study.entries(size)) if is_contest else study.measure(runner)
             result = Result(
                 experiment=name,
                 scale=chosen,

@@ -59,9 +59,7 @@ RTE = _in_two("RTE", "accuracy", "rte")
 TREC = _in_two("TREC", "accuracy", "trec", "test")
 IMDB = _in_two("IMDb", "accuracy", "imdb", "test")
 AG_NEWS = Task("AG News", "accuracy", "ag-news-test")
-ENTAILMENT = Task(
-    "Entailment", "accuracy", "snli-revised::train", "snli-revised::test", "snli-revised::dev"
-)
+ENTAILMENT = _in_three("Entailment", "accuracy", "snli-revised")
 ROLES = Task("Roles", "F1", "propbank-ewt::dev", "propbank-ewt::test")
 COREFERENCE = _in_three("Coreference", "F1", "gap")
 ENTITIES = _in_three("Entities", "entity F1", "wnut17")

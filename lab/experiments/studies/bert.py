@@ -5,10 +5,9 @@ where [CLS] sees nothing. The curves fine-tune the twins as they were on the way
 from typing import Any
 
 from lab.experiments import tasks
-from lab.experiments.contest import Entry, contest
-from lab.experiments.jobs import JobRunner, Size
+from lab.experiments.contest import Entry
+from lab.experiments.jobs import Size
 from lab.experiments.pretrained import PARTS, bert_twin
-from lab.experiments.results import Row
 
 _MASKED, _ONE_WAY = {"next_sentence": False}, {"objective": "left-to-right"}
 ARMS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {  # pretraining, and fine-tuning
@@ -43,7 +42,3 @@ def entries(size: Size) -> list[Entry]:
             early = step if parts < PARTS else None
             found.append(Entry(chosen[0], arm, twins[arm], rates, common, at=step, step=early))
     return found
-
-
-def measure(runner: JobRunner) -> list[Row]:
-    return contest(runner, entries(runner.size))

@@ -5,10 +5,9 @@ each task an architecture of its own; ours has no attention between two texts.""
 from dataclasses import replace
 
 from lab.experiments import tasks
-from lab.experiments.contest import Entry, contest
-from lab.experiments.jobs import JobRunner, Size
+from lab.experiments.contest import Entry
+from lab.experiments.jobs import Size
 from lab.experiments.pretrained import Pretrained
-from lab.experiments.results import Row
 
 ARMS = {"Baseline": "none", "+ top layer": "top", "+ learned mix": "mix"}
 QUESTIONS = replace(tasks.SQUAD_1, name="Questions")
@@ -41,7 +40,3 @@ def entries(size: Size) -> list[Entry]:
         for task, count in epochs.items()
         for arm, read in ARMS.items()
     ]
-
-
-def measure(runner: JobRunner) -> list[Row]:
-    return contest(runner, entries(runner.size))

@@ -8,9 +8,8 @@ from typing import Any
 
 from lab.devices import choose_device
 from lab.experiments import tasks
-from lab.experiments.contest import Entry, contest
-from lab.experiments.jobs import SEEDS, JobRunner, Size
-from lab.experiments.results import Row
+from lab.experiments.contest import Entry
+from lab.experiments.jobs import SEEDS, Size
 from lab.training.hardware import quickest_precision
 
 _Arm = tuple[str, tuple[float, ...], dict[str, Any]]  # a model, its rates and its settings
@@ -62,7 +61,3 @@ def _all(chosen: list[tasks.Task], arms: dict[str, _Arm], epochs: int) -> list[E
         for task in chosen
         for arm, (model, rates, own) in arms.items()
     ]
-
-
-def measure(runner: JobRunner) -> list[Row]:
-    return contest(runner, entries(runner.size))

@@ -5,9 +5,8 @@ others gpt-mini."""
 from typing import Any
 
 from lab.experiments import tasks
-from lab.experiments.contest import Entry, contest
-from lab.experiments.jobs import JobRunner, Size
-from lab.experiments.results import Row
+from lab.experiments.contest import Entry
+from lab.experiments.jobs import Size
 
 ARMS: dict[str, dict[str, Any]] = {
     "No pretraining": {"strategy": "scratch", "auxiliary": 0.5},
@@ -31,7 +30,3 @@ def entries(size: Size) -> list[Entry]:
         for task in size.pick(quick, laptop, [*paper, tasks.RTE])
         for arm, settings in ARMS.items()
     ]
-
-
-def measure(runner: JobRunner) -> list[Row]:
-    return contest(runner, entries(runner.size))

@@ -6,10 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from lab.experiments import tasks
-from lab.experiments.contest import Entry, contest
-from lab.experiments.jobs import JobRunner, Size
+from lab.experiments.contest import Entry
+from lab.experiments.jobs import Size
 from lab.experiments.pretrained import bert_twin
-from lab.experiments.results import Row
 
 ARMS: dict[str, dict[str, Any]] = {
     "Usual": {},
@@ -42,7 +41,3 @@ def entries(size: Size) -> list[Entry]:
         for task, rates, settings in plans
         for arm, twin in twins.items()
     ]
-
-
-def measure(runner: JobRunner) -> list[Row]:
-    return contest(runner, entries(runner.size))

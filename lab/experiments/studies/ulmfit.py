@@ -7,10 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from lab.experiments import tasks
-from lab.experiments.contest import Entry, contest
-from lab.experiments.jobs import JobRunner, Size
+from lab.experiments.contest import Entry
+from lab.experiments.jobs import Size
 from lab.experiments.pretrained import Pretrained
-from lab.experiments.results import Row
 from lab.experiments.tasks import Task
 
 _FULL = {"strategy": "ulmfit", "schedule": "constant", "divisor": 1, "unfreeze": False}
@@ -58,7 +57,3 @@ def entries(size: Size) -> list[Entry]:
                 few = replace(task, labels=count)
                 found.append(entry(few, arm, settings | steps, at=count, unlabelled=texts))
     return found
-
-
-def measure(runner: JobRunner) -> list[Row]:
-    return contest(runner, entries(runner.size))
