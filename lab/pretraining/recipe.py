@@ -91,6 +91,9 @@ class Recipe(ABC, Generic[S]):
 
     sizes: Mapping[str, S]  # one for each of SIZES; "base" is the paper's model
     continued_rate: float | None = None  # for a loaded model, if a preset's would ruin it
+    # The int is a seed. It trains `model.backbone` and `model.heads` in place, and leaves their
+    # values as they are for now. A text that is too short for the settings raises TrainingError.
+    objective: Callable[[Model, Text, S, int], Objective]
 
     def preset(self, size: str | None) -> S:
         if size is not None and size not in SIZES:
@@ -108,11 +111,6 @@ class Recipe(ABC, Generic[S]):
     def prime(self, model: Model, text: Text, settings: S) -> None:
         """Set any fresh weights that depend on the text."""
         return
-
-    @abstractmethod
-    def objective(self, model: Model, text: Text, settings: S, seed: int) -> Objective:
-        """It trains `model.backbone` and `model.heads` in place, and leaves their values as they
-        are for now. A text that is too short for the settings raises TrainingError here."""
 
     @abstractmethod
     def rows_in_words(self, objective: Any, step: int, count: int, name: Name) -> list[list[Cell]]:

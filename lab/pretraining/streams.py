@@ -114,3 +114,14 @@ def carried_on(carried: Tensors, goes_on: Tensor) -> list[State]:
         return torch.where(goes_on.view(-1, *[1] * (part.dim() - 1)), part, 0)
 
     return [(kept(carried[f"h{n}"]), kept(carried[f"c{n}"])) for n in range(len(carried) // 2)]
+
+
+@torch.no_grad()
+def start_at_zipf(bias: Tensor) -> None:
+    """Set each word's bias so that, knowing nothing else, its chance is 1 over its rank.
+
+    Words are numbered from the commonest. From a bias of zero, an LSTM first spends its own states
+    on saying which words are common, and is slow to free them for the context.
+    """
+    scores = -torch.arange(1, len(bias) + 1, device=bias.device).log()
+    bias.copy_(scores - scores.mean())

@@ -21,6 +21,7 @@ _SLOWEST, _FASTEST = 0.15, 1.3  # radians a position, for rows of a few dozen to
 
 class BertRecipe(Recipe[BertTraining]):
     sizes = SIZES
+    objective = BertObjective
     continued_rate = 1e-4
 
     def tokenizer(self, text: Text, settings: BertTraining) -> PieceTokenizer:
@@ -35,11 +36,6 @@ class BertRecipe(Recipe[BertTraining]):
     def prime(self, model: Model, text: Text, settings: BertTraining) -> None:
         if settings.primed and isinstance(model.backbone, Bert):
             _lean_towards_neighbours(model.backbone, torch.initial_seed())
-
-    def objective(
-        self, model: Model, text: Text, settings: BertTraining, seed: int
-    ) -> BertObjective:
-        return BertObjective(model, text, settings, seed)
 
     def rows_in_words(
         self, objective: BertObjective, step: int, count: int, name: Name

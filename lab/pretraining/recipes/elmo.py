@@ -7,7 +7,7 @@ from lab.models.backbone import Backbone
 from lab.models.elmo import Elmo, ElmoSettings, SharedSoftmax
 from lab.pretraining.elmo import SIZES, BothWays, ElmoTraining
 from lab.pretraining.recipe import Cell, Name, Recipe, Text, in_pairs
-from lab.pretraining.recipes.zipf import start_at_zipf
+from lab.pretraining.streams import start_at_zipf
 from lab.pretraining.tokenizers import WORD_ROLES, train_words
 from lab.text.characters import (
     END,
@@ -18,7 +18,6 @@ from lab.text.characters import (
     CharacterTokenizer,
 )
 from lab.text.tokenizer import PieceTokenizer
-from lab.training.objective import Objective
 from lab.weights.copies import change_settings
 from lab.weights.networks import Network
 
@@ -34,6 +33,7 @@ def _new_softmax(shape: ElmoSettings, settings: ElmoTraining) -> SharedSoftmax:
 
 class ElmoRecipe(Recipe[ElmoTraining]):
     sizes = SIZES
+    objective = BothWays
     continued_rate = 0.001
 
     def tokenizer(self, text: Text, settings: ElmoTraining) -> PieceTokenizer:
@@ -50,9 +50,6 @@ class ElmoRecipe(Recipe[ElmoTraining]):
             **{name: getattr(settings, name) for name in ("dropout", *_SHAPE)},
         )
         return Elmo(shape), {"both_ways": _new_softmax(shape, settings)}
-
-    def objective(self, model: Model, text: Text, settings: ElmoTraining, seed: int) -> Objective:
-        return BothWays(model, text, settings, seed)
 
     def rows_in_words(
         self, objective: BothWays, step: int, count: int, name: Name

@@ -18,6 +18,7 @@ from lab.weights.networks import ADAPTER, Network, family_of
 
 class GptRecipe(Recipe[GptTraining]):
     sizes = SIZES
+    objective = NextWord
     continued_rate = 5e-5
 
     def tokenizer(self, text: Text, settings: GptTraining) -> PieceTokenizer:
@@ -40,9 +41,6 @@ class GptRecipe(Recipe[GptTraining]):
         norm: Any = gpt.final_norm if settings.pre_norm else gpt.blocks[-1].feed_forward_norm
         norm.bias += direction
         gpt.tokens.weight += torch.outer((logs - logs.mean()).float(), direction) / settings.width
-
-    def objective(self, model: Model, text: Text, settings: GptTraining, seed: int) -> NextWord:
-        return NextWord(model, text, settings, seed)
 
     def rows_in_words(
         self, objective: NextWord, step: int, count: int, name: Name

@@ -9,11 +9,10 @@ from lab.model import Model
 from lab.models.backbone import Backbone
 from lab.models.ulmfit import TiedDecoder, Ulmfit, UlmfitSettings
 from lab.pretraining.recipe import Cell, Name, Recipe, Text, in_pairs
-from lab.pretraining.recipes.zipf import start_at_zipf
+from lab.pretraining.streams import start_at_zipf
 from lab.pretraining.tokenizers import WORD_ROLES, train_words
 from lab.pretraining.ulmfit import SIZES, NextWord, UlmfitTraining
 from lab.text.tokenizer import PieceTokenizer
-from lab.training.objective import Objective
 from lab.weights.copies import change_settings
 from lab.weights.networks import Network
 
@@ -29,6 +28,7 @@ def _new_decoder(ulmfit: Ulmfit, settings: UlmfitTraining) -> TiedDecoder:
 
 class UlmfitRecipe(Recipe[UlmfitTraining]):
     sizes = SIZES
+    objective = NextWord
     continued_rate = SIZES["base"].rate
 
     def tokenizer(self, text: Text, settings: UlmfitTraining) -> PieceTokenizer:
@@ -51,9 +51,6 @@ class UlmfitRecipe(Recipe[UlmfitTraining]):
         shape |= settings.dropouts
         ulmfit = Ulmfit(UlmfitSettings(vocabulary=vocabulary, **shape))
         return ulmfit, {settings.head_name: _new_decoder(ulmfit, settings)}
-
-    def objective(self, model: Model, text: Text, settings: UlmfitTraining, seed: int) -> Objective:
-        return NextWord(model, text, settings, seed)
 
     def rows_in_words(
         self, objective: NextWord, step: int, count: int, name: Name

@@ -69,7 +69,7 @@ class Word2VecRecipe(Recipe[Word2VecSettings]):
         if isinstance(tokenizer, WordTokenizer):
             rows, words = tokenizer.ids, tokenizer.words[:-1]
             unknown = tokenizer.roles["unk"]
-            tokenizer = word_tokenizer(words, lower=all(map(_is_lower, words)))
+            tokenizer = word_tokenizer(words, lower=all(word == word.lower() for word in words))
             table = table[[rows.get(tokenizer.token(i), unknown) for i in range(len(tokenizer))]]
         shape = Word2VecShape(*table.shape)
         backbone = Word2Vec(shape)
@@ -77,10 +77,6 @@ class Word2VecRecipe(Recipe[Word2VecSettings]):
             backbone.table.copy_(table)
         backbone.requires_grad_(parent.backbone.embedding_table().requires_grad)
         return Model(backbone, tokenizer, {OUTPUT: OutputTable(shape)}, parent.origin)
-
-
-def _is_lower(word: str) -> bool:
-    return word == word.lower()
 
 
 def _windows(objective: Word2VecObjective, visit: int, name: Name) -> list[Cell]:
