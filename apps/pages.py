@@ -185,26 +185,17 @@ class Download(APIHandler):
         return self.settings["classroom"] is None
 
 
-class _KernelAction(APIHandler):
+class KernelAction(APIHandler):
     def check_xsrf_cookie(self) -> None:
         """A closing tab sends no such token. It must still be logged in and own the kernel."""
 
     @tornado.web.authenticated
-    async def post(self, kernel_id: str) -> None:
+    async def post(self, action: str, kernel_id: str) -> None:
         if not self.authorizer.is_authorized(self, self.current_user, "write", "kernels"):
             raise tornado.web.HTTPError(403)
-        await self.act(self.settings["kernel_manager"], kernel_id)
+        kernels: Kernels = self.settings["kernel_manager"]
+        if action == "hold":
+            kernels.hold(kernel_id)
+        else:
+            await kernels.end(kernel_id)
         self.set_status(204)
-
-    async def act(self, kernels: Kernels, kernel_id: str) -> None:
-        raise NotImplementedError
-
-
-class Hold(_KernelAction):
-    async def act(self, kernels: Kernels, kernel_id: str) -> None:
-        kernels.hold(kernel_id)
-
-
-class Shutdown(_KernelAction):
-    async def act(self, kernels: Kernels, kernel_id: str) -> None:
-        await kernels.end(kernel_id)

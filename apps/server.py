@@ -54,8 +54,7 @@ def _routes(server: TrimmedVoila) -> list[Route]:
         ("tours/([^/]+)", pages.TourPage, rendering),
         (f"{pages.Script.folder()}(.+)", pages.Script),
         (r"(plotly\.min\.js)", tornado.web.StaticFileHandler, {"path": plotly_folder}),
-        ("voila/api/shutdown/(?P<kernel_id>.*)", pages.Shutdown),
-        ("voila/api/hold/(?P<kernel_id>.*)", pages.Hold),
+        ("voila/api/(?P<action>hold|shutdown)/(?P<kernel_id>.*)", pages.KernelAction),
         ("api/download(?:/(start|stop))?", pages.Download),
         *[("join", pages.Join)] * (server.tornado_settings["classroom"] is not None),
     ]
