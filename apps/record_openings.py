@@ -17,7 +17,7 @@ from lab.data.gallery import gallery_words
 from lab.progress import progress_bar
 from lab.weights.released import download
 from widgets.frame import openings
-from widgets.frame.packing import shortened
+from widgets.frame.packing import shortened, with_each
 from widgets.frame.registry import OPENED_ON
 from widgets.frame.runners import ManualRunner
 from widgets.frame.tour_file import Stop, read_tour, settings_of
@@ -54,17 +54,10 @@ def record(stops: list[Stop]) -> Path:
     for stop in stops:
         view.update(**usual | dict(stop.settings))
         details |= view._details_to_record()
-    data, details = _shortened([view.data, details]) if name in _SHORTENED else (view.data, details)
-    return openings.record(name, view._drawn, data, details)
-
-
-def _shortened(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _shortened(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_shortened(item) for item in value]
-    is_floats = isinstance(value, np.ndarray) and value.dtype.kind == "f"
-    return shortened(value) if is_floats else value
+    stored = [view.data, details]
+    if name in _SHORTENED:
+        stored = with_each(np.ndarray, lambda a: shortened(a) if a.dtype.kind == "f" else a, stored)
+    return openings.record(name, view._drawn, *stored)
 
 
 def main(names: list[str]) -> None:

@@ -1,14 +1,14 @@
 """A view as HTML that draws with no kernel: a whole saved page, or the start of an app's page."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
 from lab.errors import LabError, quoted
 from widgets.frame import assets
-from widgets.frame.packing import to_json
+from widgets.frame.packing import to_json, with_each
 
 FORMAT_VERSION = 1
 _OUR_MARK = ' · Transfer Lab</title>\n<link rel="icon" href="data:,">'.encode()
@@ -71,7 +71,9 @@ def check_may_write(file: Path) -> None:
 
 def without_folders(traits: dict[str, Any]) -> dict[str, Any]:
     """A page that is handed on names its author's files, but not where they are kept."""
-    paths = (text.partition("::")[0] for text in _texts(traits))
+    texts: list[str] = []
+    with_each(str, texts.append, traits)
+    paths = (text.partition("::")[0] for text in texts)
     folders = {
         os.path.dirname(path.rstrip(os.sep)) + os.sep  # noqa: PTH120 (it must keep the spelling)
         for path in paths
@@ -84,21 +86,5 @@ def without_folders(traits: dict[str, Any]) -> dict[str, Any]:
         return text
 
     modules = traits["spec"]["modules"]
-    changed: dict[str, Any] = _with_texts(traits, bare) if folders else traits
+    changed: dict[str, Any] = with_each(str, bare, traits) if folders else traits
     return changed | {"spec": changed["spec"] | {"modules": modules}}
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.items() if isinstance(value, dict) else value:
-            yield from _texts(item)
-
-
-def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return dict(_with_texts(list(value.items()), change))
-    if isinstance(value, list | tuple):
-        return [_with_texts(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value

@@ -4,11 +4,13 @@ import base64
 import gzip
 import json
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 _TYPED_ARRAYS = {"uint8", "int8", "uint16", "int16", "int32", "uint32", "float32"}
 
 
@@ -25,6 +27,15 @@ def pack(value: Any) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def with_each(kind: type[T], change: Callable[[T], Any], value: Any) -> Any:
+    """A copy of nested data in which `change` has replaced each key and value of this kind."""
+    if isinstance(value, dict):
+        return dict(with_each(kind, change, list(value.items())))
+    if isinstance(value, list | tuple):
+        return [with_each(kind, change, item) for item in value]
+    return change(value) if isinstance(value, kind) else value
 
 
 def to_json(value: Any) -> str:
