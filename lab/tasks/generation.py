@@ -110,21 +110,18 @@ def generate(
     check_fits(model, len(ids), "prompt")
     room = (model.backbone.context or math.inf) - len(ids) + 1  # the last is written, not read
     most = int(min(decoding.tokens, room))
+    limit: Ending = "context" if most < decoding.tokens else "length"
     eos = model.tokenizer.roles.get("eos")
     search = _beam_search if decoding.method == "beam" else _one_path
     predicted = prefix.predict(prefix.read([ids], progress)[:, -1])
     for beams, is_last in search(prefix, predicted, decoding, most, top):
         written, ending = beams[0].ids, None
         if is_last:
-            ending = _ending(written[-1] == eos, most < decoding.tokens)
+            ending = "end of text" if written[-1] == eos else limit
         text = spell(model.tokenizer, [token for token in written if token != eos])
         if prompt != without_last_spaces(prompt):  # the prompt has the first token's space already
             text = text.removeprefix(" ")
         yield Generation(text, tuple(beams), ending)
-
-
-def _ending(by_itself: bool, out_of_room: bool) -> Ending:
-    return "end of text" if by_itself else "context" if out_of_room else "length"
 
 
 def sampling_chances(log_probabilities: Tensor, decoding: Decoding) -> Tensor:

@@ -1,6 +1,5 @@
 """One text in one model: the maps that the first picture holds, and those that are asked for."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,11 +55,6 @@ class Shown:
         self.units = units(side.text, words=words, special=not hide_special)
         self._groups = [unit.tokens for unit in self.units]
 
-    @property
-    def weight_count(self) -> int:
-        layers, columns = self.side.maps.shape[:2]
-        return int(layers * columns * len(self.units) ** 2)
-
     def map(self, layer: int, column: int) -> NDArray[np.uint16]:
         return quantised(merge(self.side.maps[layer, column], self._groups))
 
@@ -69,11 +63,12 @@ class Shown:
         return merge(self.side.attention, [self._groups[source], self._groups[target]])[..., 0, 1]
 
     def data(self, progress: Progress) -> dict[str, Any]:
-        side, whole = self.side, self.weight_count <= MOST_WEIGHTS_SENT
+        side, count = self.side, len(self.units)
+        whole = side.maps.shape[0] * side.maps.shape[1] * count**2 <= MOST_WEIGHTS_SENT
         layers = []
         for index, maps in enumerate(side.maps):
             progress("Drawing the heads", (index + 1) / len(side.maps))
-            merged = maps if self._is_plain else merge(maps, self._groups)
+            merged = maps if count == len(side.text.tokens) else merge(maps, self._groups)
             layers.append(quantised(merged if whole else shrink(merged, THUMBNAIL)))
         unknown = self._unknown_words()
         return {
@@ -96,7 +91,3 @@ class Shown:
         text = self.side.text
         words = (word for word, unknown in zip(text.words, text.unknown, strict=True) if unknown)
         return list(dict.fromkeys(words))
-
-    @cached_property
-    def _is_plain(self) -> bool:
-        return len(self.units) == len(self.side.text.tokens)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from lab.analysis.lexicon import Lexicon, lexicon
 from lab.analysis.occurrences import fits
 from lab.data.corpora.uses import Use
-from lab.errors import quoted
+from lab.errors import TextError, quoted
 from lab.model import Model
 from lab.progress import Progress
 from lab.text.words import word_spans
@@ -60,7 +60,10 @@ class Painter:
         source = _without_overlong(source, models)
         points = {**{str(index): use for index, use in enumerate(source.uses)}, **typed}
         if not points:
-            raise sources.nowhere(source)
+            raise TextError(
+                f"No sentence here that the model can read has {quoted(source.word)}: type one and "
+                "click the word in it, or paste some under Sentences."
+            )
 
         uses = list(points.values())
         are_few = len(typed) * _DOTS_FOR_EACH_PLACED <= len(source.uses)

@@ -14,7 +14,7 @@ from lab.data.labelled.columns import ColumnError
 from lab.data.preview import open_source
 from lab.data.rows import Examples
 from lab.data.search import find_uses
-from lab.errors import TextError, quoted
+from lab.errors import quoted
 from lab.progress import Progress
 from lab.text.checks import check_text
 from lab.text.forms import inflections, spans_of
@@ -161,10 +161,3 @@ def typed_uses(settings: PolysemySettings, word: str) -> dict[str, Use]:
         for span in spans_of(text, word):
             uses[f"t{index}:{starts.index(span[0])}"] = Use(text, *span)
     return uses
-
-
-def nowhere(source: Source) -> TextError:
-    return TextError(
-        f"No sentence here that the model can read has {quoted(source.word)}: type one and click "
-        "the word in it, or paste some under Sentences."
-    )

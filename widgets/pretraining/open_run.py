@@ -1,7 +1,6 @@
 """Opening runs and painting them: the part of the view that needs torch."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
@@ -23,15 +22,12 @@ from widgets.pretraining.settings import PretrainingSettings
 from widgets.pretraining.trainer import Trainer
 
 
-@dataclass(frozen=True)
 class OpenRun:
-    trainer: Trainer
-    painter: Painter
-
-    @classmethod
-    def of(cls, name: str, run: Pretraining, runner: Runner, show: Callable[[], None]) -> "OpenRun":
+    def __init__(
+        self, name: str, run: Pretraining, runner: Runner, show: Callable[[], None]
+    ) -> None:
         watched = Watched(run)
-        return cls(Trainer(name, watched, runner, show), Painter(watched))
+        self.trainer, self.painter = Trainer(name, watched, runner, show), Painter(watched)
 
     def paint(self, probe: str, progress: Progress = silent) -> Data:
         trainer = self.trainer

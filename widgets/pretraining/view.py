@@ -169,7 +169,7 @@ class Pretraining(View[PretrainingSettings]):
             run = begin(new, self._registry.source(new.corpus), progress)
         else:
             run = reopen(name, progress)
-        return OpenRun.of(name, run, self._runner, self._show)
+        return OpenRun(name, run, self._runner, self._show)
 
     def _paint(
         self, open_run: "OpenRun | None", settings: PretrainingSettings, progress: Progress = silent

@@ -19,6 +19,7 @@ from lab.tasks.few_shot import (
 )
 from lab.tasks.prefix import why_not_left_to_right
 from lab.tasks.prompts import SEPARATOR, FewShotTask, few_shot_task, usual_template
+from widgets.frame.latest import remember
 from widgets.frame.registry import Registry, describe, label
 from widgets.frame.view import Data
 from widgets.prompting.settings import PromptingSettings
@@ -81,13 +82,10 @@ class Study:
     ) -> dict[tuple[int, int], Trial]:
         """More draws or a larger k leave the earlier prompts as they were, so those are kept."""
         key = (name, examples.fingerprint, task.description, task.items)
-        fingerprint, trials = self._results.pop(key, ("", {}))
+        fingerprint, _ = remember(self._results, key, lambda: ("", {}), _MOST_REMEMBERED)
         if model is not None and model.fingerprint != fingerprint:
-            fingerprint, trials = model.fingerprint, {}
-        self._results[key] = fingerprint, trials
-        if len(self._results) > _MOST_REMEMBERED:
-            del self._results[next(iter(self._results))]
-        return trials
+            self._results[key] = model.fingerprint, {}
+        return self._results[key][1]
 
     def _data(
         self,

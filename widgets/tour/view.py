@@ -106,14 +106,10 @@ class Tour(View[TourSettings]):
         for number, view in enumerate(self._finished_stops(progress), 1):
             traits = view._to_hand_on(view._as_it_stands())
             stop = {
-                "modules": stored(_packed(traits["spec"].pop("modules"))),
+                "modules": stored(to_gzipped_json(traits["spec"].pop("modules"), level=6)),
                 "libraries": {name: stored(each) for name, each in view._libraries().items()},
                 "traits": traits,
             }
-            libraries[f"stop {number}"] = _packed(stop)
+            libraries[f"stop {number}"] = to_gzipped_json(stop, level=6)
         views = dict.fromkeys(stop.view for stop in self._itinerary.stops)
         return saved_page(self._as_it_stands(), libraries, also_styled=list(views))
-
-
-def _packed(value: Any) -> bytes:
-    return to_gzipped_json(value, level=6)
