@@ -1,7 +1,6 @@
 """The Attention view."""
 
-from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from lab.errors import ModelError
@@ -37,6 +36,7 @@ class Attention(View[AttentionSettings]):
     _DOWNLOADS = {"model": BERT}  # noqa: RUF012 (never changed)
     _CHOSEN = ({"text": SENTENCE, "tab": "heads"}, {"model": GPT_1, "layer": 4, "head": 2})
     _YIELDS_ONCE = True
+    _own_painter: "Painter"
 
     def __init__(
         self,
@@ -72,17 +72,6 @@ class Attention(View[AttentionSettings]):
             settings |= {"tab": tab or "compare", "other_layer": layer, "other_head": head}
         super().__init__(AttentionSettings().updated(settings), registry, runner)
 
-    @cached_property
-    def _painter(self) -> "Painter":
-        from widgets.attention.picture import Painter
-
-        return Painter(self._registry)
-
-    def _compute(self, settings: AttentionSettings, progress: Progress) -> Iterator[Data]:
-        if "_painter" not in vars(self):
-            progress("Starting PyTorch", None)
-        return self._painter.pictures(settings, progress)
-
     def _needs(self, settings: AttentionSettings) -> list[str]:
         return [settings.model, settings.compare]
 
@@ -115,7 +104,7 @@ class Attention(View[AttentionSettings]):
         with self._lock:  # so that the picture of these settings is sent before this answer
             settings = self._drawn
         if not (absent := self._absence.of(settings)):
-            return _packed(self._painter.answers(settings, [question], progress)[0])
+            return _packed(self._own_painter.answers(settings, [question], progress)[0])
         if answer := openings.recorded_details(self.NAME, settings).get(_spelled(question)):
             return _packed(answer)
         raise ModelError(
@@ -135,7 +124,7 @@ class Attention(View[AttentionSettings]):
         if self._absence.of(settings):
             return openings.recorded_details(self.NAME, settings)
         questions = saved_details.questions(settings, data, only_selected=only_selected)
-        answers = self._painter.answers(settings, questions, silent)
+        answers = self._own_painter.answers(settings, questions, silent)
         return dict(zip(map(_spelled, questions), answers, strict=True))
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection, Iterator
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -46,7 +46,6 @@ class JobWidget(anywidget.AnyWidget, Generic[S]):
         self._registry, self._runner = registry, runner or ThreadRunner()
         self._absence, self._ceiling = Absence(self._needs), Ceiling()
         self._wanted = self._drawn = settings = self._drawable(settings)
-        self._own_painter: Painter[S] | None = None
         self._lock = threading.RLock()
         self._job: object = None  # work that finds another job here has been overtaken
         self._cut_short = False  # then the picture on the screen may lack its later parts
@@ -94,10 +93,13 @@ class JobWidget(anywidget.AnyWidget, Generic[S]):
         painter: Painter[S] = import_module(f"widgets.{self.NAME}.picture").Painter(self._registry)
         return painter
 
+    @cached_property
+    def _own_painter(self) -> Painter[S]:
+        return self._new_painter()
+
     def _compute(self, settings: S, progress: Progress) -> Iterator[Data]:
-        if self._own_painter is None:
+        if "_own_painter" not in vars(self):
             progress("Starting PyTorch", None)
-            self._own_painter = self._new_painter()
         return self._own_painter.pictures(settings, progress)
 
     def _recorded_opening(self, settings: S) -> Data | None:

@@ -1,10 +1,10 @@
 """From the Polysemy view's settings to its data, the quickest parts first."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 from lab.analysis.lexicon import Lexicon, lexicon
 from lab.analysis.occurrences import fits
@@ -21,7 +21,6 @@ from widgets.polysemy.lineup import members
 from widgets.polysemy.settings import PolysemySettings
 from widgets.polysemy.study import Study
 
-T = TypeVar("T")
 _REMEMBERED = 8  # of each kind
 # With this many other dots for each typed one, a new fit would show little more, so the map stays.
 _DOTS_FOR_EACH_PLACED = 10
@@ -39,10 +38,11 @@ class Painter:
     def pictures(self, settings: PolysemySettings, progress: Progress) -> Iterator[Data]:
         corpus = self.registry.source(settings.corpus)
         place = version_of(settings.corpus)
-        source = _remember(
+        source = remember(
             self.sources,
             (place, settings.word, settings.sentences),
             lambda: sources.find_source(settings, corpus, progress),
+            _REMEMBERED,
         )
         if settings.corpus and not source.uses and not sources.typed_uses(settings, source.word):
             source = sources.with_another_word(source, corpus, progress)
@@ -69,10 +69,11 @@ class Painter:
         are_few = len(typed) * _DOTS_FOR_EACH_PLACED <= len(source.uses)
         fixed = len(source.uses) if are_few else len(uses)
         studies = [
-            _remember(
+            remember(
                 self.studies,
                 (model.fingerprint, source.word, tuple(uses[:fixed]), settings.centre),
                 lambda: Study(model, source.word, uses[:fixed], settings.centre, progress),  # noqa: B023
+                _REMEMBERED,
             )
             for model in models
         ]
@@ -97,17 +98,13 @@ class Painter:
         for model, key in zip(models, keys, strict=True):
             is_new = key not in self.lexicons
             # A known one is used too, or the next model's could push it out.
-            _remember(self.lexicons, key, partial(index, model))
+            remember(self.lexicons, key, partial(index, model), _REMEMBERED)
             if is_new:
                 yield picture()
         for study in studies:
             if settings.projection not in study.maps:
                 study.lay_out_umap(progress)
                 yield picture()
-
-
-def _remember(memory: dict[Hashable, T], key: Hashable, make: Callable[[], T]) -> T:
-    return remember(memory, key, make, _REMEMBERED)
 
 
 def _without_overlong(source: sources.Source, models: list[Model]) -> sources.Source:
