@@ -13,6 +13,7 @@ import pytest
 
 import lab
 import widgets
+from apps.catalogue import APPS
 from apps.commands import parser
 from lab.data.corpus import open_corpus
 from tests import hosts
@@ -114,6 +115,12 @@ def test_the_api_page_has_every_name_that_the_manual_and_lessons_import():
             if module not in PUBLIC:
                 shown |= {f"{module}.{name.strip()}" for name in names.split(",")}
     assert shown - set(PUBLIC) == set()
+
+
+def test_every_app_has_a_screenshot_on_a_page():
+    manual = "".join(page.read_text() for page in PAGES)
+    assert set(re.findall(r"\(screenshots/(\w+)\.webp\)", manual)) == set(APPS)
+    assert sum(file.stat().st_size for file in ROOT.glob("docs/screenshots/*")) < 600_000
 
 
 def test_the_site_builds_strictly_and_searches_with_no_network(tmp_path):
