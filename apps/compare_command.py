@@ -48,7 +48,7 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
 def _compare(arguments: argparse.Namespace) -> None:
     names = [*_OPTIONS, "strategies", "rate", "quiet"]
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
-    for name, value in map(training_options._setting, arguments.set):
+    for name, value in map(training_options.parse_setting, arguments.set):
         if name in (*names, "models", "data") and name != "rate":
             raise LabError(f"{quoted(name)} is not a setting: see the options in --help.")
         given[name] = value

@@ -59,7 +59,7 @@ def given(
         raise LabError("The run needs a folder to be saved in: give --out DIR.")
     names = [name.replace("-", "_") for name in (*own, *_SHARED, *_SWITCHES)]
     found = {name: value for name in names if (value := getattr(arguments, name)) is not None}
-    for name, value in map(_setting, arguments.set):
+    for name, value in map(parse_setting, arguments.set):
         if name in (*names, *reserved, "progress") and name != "steps":
             raise LabError(f"{quoted(name)} is not a setting: see the options in --help.")
         found[name] = value
@@ -79,7 +79,7 @@ def told_how_it_ends(arguments: argparse.Namespace) -> Iterator[None]:
         print(f"Saved {arguments.out}")
 
 
-def _setting(text: str) -> tuple[str, Any]:
+def parse_setting(text: str) -> tuple[str, Any]:
     """A value is JSON, or else a text."""
     name, equals, value = text.partition("=")
     if not equals:

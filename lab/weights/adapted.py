@@ -88,6 +88,8 @@ def _check_weights(whole: Any, report: Mapping[str, Any], name: str) -> set[str]
 
 def _context(whole: Any) -> int | None:
     positions: int | None = getattr(whole.config, "max_position_embeddings", None)
+    if positions is not None and positions < 1:  # XLNet's way to say that it has no limit
+        return None
     table = getattr(getattr(whole.base_model, "embeddings", None), "position_embeddings", None)
     padding = getattr(table, "padding_idx", None)  # RoBERTa counts positions from after it
     return positions if positions is None or padding is None else positions - padding - 1

@@ -1,5 +1,6 @@
 """The runs in the user's data folder, which every view offers. Listing them needs no torch."""
 
+import json
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,5 +21,14 @@ def all_runs() -> list[Path]:
 
 
 def saved_runs() -> list[Path]:
-    """Those that have reached a checkpoint."""
-    return [folder for folder in all_runs() if (folder / "checkpoint.safetensors").is_file()]
+    """Those that have trained weights."""
+    return [
+        each for each in all_runs() if (each / "checkpoint.safetensors").is_file() or _is_kept(each)
+    ]
+
+
+def _is_kept(folder: Path) -> bool:
+    """A model that was trained in a view is written whole, and has no checkpoint."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return bool(json.loads((folder / "run.json").read_bytes())["made"]["in_memory"])
+    return False

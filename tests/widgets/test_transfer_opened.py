@@ -85,6 +85,7 @@ def test_a_click_opens_both_models_on_that_head_or_word(raced):
 def test_a_kept_model_opens_on_what_changed_with_rows_that_it_never_learned(raced):
     folder = ask(raced, "keep", way="lora", name="my lora")
     assert folder == str(runs_folder() / "my lora")
+    assert (folder, "my lora") in raced._registry.choices()
     with pytest.raises(lab.LabError, match="taken"):
         ask(raced, "keep", way="tuned", name="My LoRA")
     view = opened(folder)

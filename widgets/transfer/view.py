@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lab.data.choices import joined_in
 from lab.errors import LabError, quoted
 from lab.progress import Progress
 from lab.weights.released import is_downloaded
@@ -155,7 +156,7 @@ class Transfer(View[TransferSettings]):
             "beside": self._open_beside,
             "back": lambda *_: self._close_beside(),
         }
-        return super()._answers() | picker_answers(self._registry) | own
+        return super()._answers() | own
 
     def _preview(self, question: dict[str, Any], progress: Progress) -> Any:
         """Rows to predict are shown by the columns that the models learned from."""
@@ -164,12 +165,15 @@ class Transfer(View[TransferSettings]):
         if question["kind"] != "unlabelled" or not (heat := self._painter and self._painter.shown):
             return found
         has = {name.casefold(): name for name in found.get("columns", ())}
-        learned = {
+        chosen = heat.data.pool.chosen
+        learned: dict[str, Any] = {
             role: has[name.casefold()]
-            for role, name in heat.data.pool.chosen.items()
+            for role, name in chosen.items()
             if role in ("text", "pair") and name.casefold() in has
         }
-        if learned.items() <= found.get("chosen", {}).items():
+        if joined := [has[each.casefold()] for each in joined_in(chosen) if each.casefold() in has]:
+            learned["join"] = joined
+        elif learned.items() <= found.get("chosen", {}).items():
             return found
         return preview(question | {"choices": learned | question["choices"]}, progress)
 
@@ -222,7 +226,7 @@ class Transfer(View[TransferSettings]):
             view.close()
 
     def _libraries(self) -> dict[str, bytes]:
-        return {"example": example.FILE.read_bytes()}  # nothing here is drawn by plotly
+        return {"example": example.FILE.read_bytes()}
 
 
 def _pretrained() -> list[str]:

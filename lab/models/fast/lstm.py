@@ -13,6 +13,13 @@ warnings.filterwarnings("ignore", "RNN module weights are not part of single con
 
 def library_lstm(x: Tensor, state: State, weights: list[Tensor]) -> tuple[Tensor, State]:
     """`weights` are the two matrices and the two biases, laid out as in `torch.nn.LSTM`."""
+    # The compiler cannot trace this call. As a decorator, `disable` would import it at once.
+    run = torch.compiler.disable(_lstm) if torch.compiler.is_compiling() else _lstm
+    result: tuple[Tensor, State] = run(x, state, weights)
+    return result
+
+
+def _lstm(x: Tensor, state: State, weights: list[Tensor]) -> tuple[Tensor, State]:
     # Left to autocast, the LSTM fails on most CPUs, and may take fp16 for bf16 on a GPU.
     is_mixed = x.is_cuda and torch.is_autocast_enabled("cuda")
     dtype = torch.get_autocast_dtype("cuda") if is_mixed else weights[0].dtype

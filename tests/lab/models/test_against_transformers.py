@@ -108,6 +108,18 @@ def test_an_encoder_decoder_gives_its_encoder_and_says_so(tiny, tmp_path, kind):
     close(lab.load(tmp_path / "run").read("A fan").states, tuned.read("A fan").states)
 
 
+def test_a_model_with_no_limit_on_its_length_reads(tiny, tmp_path):
+    torch.manual_seed(0)
+    config = transformers.XLNetConfig(d_model=16, n_layer=2, n_head=2, d_inner=16)
+    transformers.XLNetLMHeadModel(config).save_pretrained(tmp_path)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=tiny.tokenizer.backend)
+    tokenizer.save_pretrained(tmp_path)
+    trace = lab.load(tmp_path).read("They play the play.")
+    with torch.inference_mode():
+        expected = transformers.XLNetModel.from_pretrained(tmp_path)(torch.tensor(trace.ids)[None])
+    close(trace.states[-1], expected.last_hidden_state[0])
+
+
 @pytest.mark.parametrize("name", ["bert-tiny", "distilbert-base-uncased"])
 def test_a_fine_tuned_folder_reads_but_offers_no_word_head(published, name, tmp_path):
     source = published(name).name

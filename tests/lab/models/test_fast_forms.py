@@ -62,3 +62,11 @@ def test_reading_in_chunks_cuts_the_gradient_and_changes_no_state(backward):
     last = chunked[-1][0, 0 if backward else -1]
     reached = torch.autograd.grad(last.sum(), ulmfit.tokens.weight)[0].any(dim=1)
     assert reached.nonzero().flatten().tolist() == ([0, 1, 2] if backward else [4, 5, 6])
+
+
+@pytest.mark.slow
+def test_the_librarys_lstm_learns_under_the_compiler_from_a_frozen_input():
+    torch.manual_seed(0)
+    lstm, x = WeightDroppedLstm(3, 5, 0), torch.randn(2, 4, 3)
+    compiled = torch.compile(lambda x: 2 * lstm(x)[0], backend="aot_eager")
+    assert_agree(compiled(x), 2 * lstm.steps(x).h, list(lstm.parameters()))
