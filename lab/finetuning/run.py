@@ -93,6 +93,7 @@ class Finetuning(Run):
         self._world, self._progress = join_process_group(device), progress
         self.language_model: Pretraining | None = None
         self.lora: Lora | None = None
+        self.lora_note = ""
         self._seen_before = ""  # the rows from which a fine-tuned parent learned
         if self.resumes:
             self._reopen(strategy, data, held_out, given)
@@ -301,7 +302,8 @@ class Finetuning(Run):
                 self._cache_features()
             if self.lora:
                 self.lora.attach()
-                self.notes.append(self._note_on(self.lora))
+                self.lora_note = self._note_on(self.lora)
+                self.notes.append(self.lora_note)
 
     @property
     def trainable(self) -> int:

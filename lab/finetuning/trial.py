@@ -101,7 +101,7 @@ class Trial:
     def notes(self) -> list[str]:
         """Complete once there is a score. The run itself holds nothing out."""
         notes = [*task_data.notes_on(self.run.train, self.held), *self.run.notes]
-        unsaid = task_data.NONE_HELD_OUT, self.run.summary
+        unsaid = task_data.NONE_HELD_OUT, self.run.summary, self.run.lora_note
         return [for_apps(note) for note in dict.fromkeys(notes) if note not in unsaid]
 
     @property

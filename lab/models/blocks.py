@@ -90,7 +90,7 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor, mask: Mask, request: Request) -> dict[str, Tensor]:
         """Every step by name, in the order in which it is made. The result is "output"."""
-        s = {"input": x}  # every step is (batch, token, width), but "hidden" is wider
+        s = {"input": x}  # (batch, token, width)
         if self.pre_norm:  # GPT-2: the residual stream itself is never normalised
             s["attention_norm"] = self.attention_norm(x)
             s["attention"] = self.attention(s["attention_norm"], mask, request, s)

@@ -1,7 +1,8 @@
 """Pretraining BERT (Devlin et al. 2019): masked words and the next sentence, learned together.
 
 The network is in lab/models/bert.py. A row of a batch is [CLS] A [SEP] B [SEP], where B follows A
-half of the time, and is otherwise from elsewhere. The two losses below are added.
+half of the time, and is otherwise from elsewhere. The loop adds `masked_word_loss` and
+`next_sentence_loss`. SpanBERT (Joshi et al. 2020) has `span_boundary_loss` in place of the second.
 
 `bert_pairs.py` cuts such rows from a corpus, and `bert_objective.py` pads them into batches for
 the loop. `bert_settings.py` has the sizes, of which "base" and "large" are the paper's.

@@ -119,7 +119,7 @@ SIZES = {
 class BothWays(Objective):
     """The loss is -log P(word | the words before it) and -log P(word | the words after it)."""
 
-    weights = dict.fromkeys(DIRECTIONS, 0.5)
+    weights = dict.fromkeys(DIRECTIONS, 0.5)  # the loop takes the mean of `forward`'s two losses
     perplexity_of = DIRECTIONS
 
     def __init__(self, model: Model, text: Text, settings: ElmoTraining, seed: int) -> None:
@@ -142,6 +142,7 @@ class BothWays(Objective):
             for part in text.tokens(word_tokenizer(words, lower=False))
         )
         self.walk = Walk(len(self.stream), settings, seed)
+        # About how many numbers a token keeps for the backward pass, to choose accumulation by.
         scored = settings.rivals if self.samples else self.vocabulary
         numbers = 16 * settings.cells * settings.layers + 30 * sum(settings.filters) + 3 * scored
         self.row_bytes = 4 * 2 * settings.length * numbers

@@ -107,6 +107,5 @@ def test_a_lecturer_opens_the_model_up_and_keeps_it(open_app, page):
     menu = view.get_by_label("Model", exact=True)
     menu.hover()
     menu.select_option(label="kept-in-a-browser")
-    press(view, "What changed")
     expect(settle(view).get_by_role("button", name="As loaded")).to_be_visible()
     expect(view.locator(".layers h2")).to_have_text("How far it moved from bert-mini")

@@ -12,7 +12,7 @@ from nbclient import NotebookClient
 
 from apps.notebooks_command import lesson_files
 from tests.hosts import ROOT
-from widgets.frame import view
+from widgets.frame import jobs, view
 from widgets.frame.runners import InlineRunner
 from widgets.lessons.checking import Feedback, exercises
 
@@ -79,7 +79,7 @@ def test_the_released_copy_still_runs(lesson, offline, monkeypatch):
 
 
 def run_at_smoke_size(lesson, offline, monkeypatch):
-    monkeypatch.setattr(view, "ThreadRunner", AsInANotebook)
+    monkeypatch.setattr(jobs, "ThreadRunner", AsInANotebook)
     names, views = {}, 0
     for cell in cells_of(lesson):
         shown = run(cell.source, names)

@@ -101,7 +101,7 @@ def test_a_kept_model_opens_on_what_changed_with_rows_that_it_never_learned(race
 def test_choosing_data_races_a_model_that_has_a_task(monkeypatch):
     monkeypatch.setattr(race_rates, "steps_for", lambda labels: 4)
     view = opened(finetune(lab.load("word2vec-mini"), toy("classification")), labels=8, seeds=1)
-    assert view.data["race"] is None
+    assert view.data["race"] is None and not view.data["changes"]["own"]["isOwnData"]
     view.update(data="demo-sentiment")
     assert view.data["race"]["done"] == 1 and set(view.data["changes"]) == {"own", "tuned", "lora"}
 

@@ -34,7 +34,10 @@ class Attention(View[AttentionSettings]):
     TITLE = "Attention"
     QUESTION = "Where does each word look, and why?"
     _DOWNLOADS = {"model": BERT}  # noqa: RUF012 (never changed)
-    _CHOSEN = ({"text": SENTENCE, "tab": "heads"}, {"model": GPT_1, "layer": 4, "head": 2})
+    _CHOSEN = (
+        *({"model": each, "text": SENTENCE, "tab": "heads"} for each in (BERT, STAND_INS[BERT])),
+        {"model": GPT_1, "layer": 4, "head": 2},
+    )
     _YIELDS_ONCE = True
     _own_painter: "Painter"
 

@@ -57,7 +57,7 @@ def way(parent: Model, trial: Trial, example: Example) -> Data:
         "mix": _size(head.mix.parameters()) if head.mix else 0,
         "newRows": added,
         "new": learning if is_fresh or is_lora else own,
-        "lora": {"size": learning - own, "rank": trial.run.tuning.rank} if is_lora else None,
+        "lora": {"size": learning - own} if is_lora else None,
         "learning": learning,
         "outputs": head.shape.outputs,
         "hidden": head.shape.hidden,

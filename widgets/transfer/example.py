@@ -20,7 +20,7 @@ def record() -> None:
 
     with progress_bar() as progress:
         parent, model = load(PARENT, progress), load(MODEL, progress)
-        data, has_labels = own_rows(model, Registry(), progress)
+        data, has_labels, _ = own_rows(model, Registry(), progress)
         found = changes.picture(parent, model, data.held, progress)
     found |= {"isLabelled": has_labels, "recordedBy": f"python -m {__spec__.name}"}
     credit = f"{MODEL} is a published model that finds names. {data.credit}"

@@ -20,6 +20,7 @@ class Heat:
     data: Labelled
     race: Race | None
     has_labels: bool = True  # if not, the rows are labelled with the model's own answers
+    is_own_data: bool = True  # if not, built-in rows stand in for data that is not at hand
     parts: Latest = field(default_factory=Latest)
     changes: dict[str, Data] = field(default_factory=dict)  # by way
     own_parent: Model | None = None  # of `start`, if that has learned a task

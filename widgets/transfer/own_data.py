@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from lab.data.examples import Example, Examples, read_examples
 from lab.downstream.answers import answers, as_examples, head_of
@@ -17,11 +18,14 @@ from widgets.frame.registry import Registry
 _MOST_ROWS, _LEAST_ROWS = 200, 5
 
 
-def own_rows(model: Model, registry: Registry, progress: Progress) -> tuple[Labelled, bool]:
-    """Rows of its own data that it has not learned from, or else built-in rows of the same form.
+class OwnRows(NamedTuple):
+    data: Labelled
+    has_labels: bool  # if not, they carry the model's own answers
+    is_own_data: bool
 
-    It also tells whether their labels are right ones. If not, they are the model's own answers.
-    """
+
+def own_rows(model: Model, registry: Registry, progress: Progress) -> OwnRows:
+    """Rows of its own data that it has not learned from, or else built-in rows of the same form."""
     shape = head_of(model).shape
     own = _recorded_sources(model)
     for source in (*own, *_built_in(shape)):
@@ -30,10 +34,11 @@ def own_rows(model: Model, registry: Registry, progress: Progress) -> tuple[Labe
         except LabError:  # the file has gone or changed, or is not this visitor's
             continue
         if len(rows) >= _LEAST_ROWS and _is_its_task(shape, rows, is_own=source in own):
-            return credited(source, rows, rows), True
+            return OwnRows(credited(source, rows, rows), True, source in own)
     source = _built_in(shape)[0]
     rows = read_examples(source).sample(_MOST_ROWS)
-    return credited(source, *[_answered(model, rows, progress)] * 2), False
+    answered = _answered(model, rows, progress)
+    return OwnRows(credited(source, answered, answered), False, False)
 
 
 def _recorded_sources(model: Model) -> list[str]:

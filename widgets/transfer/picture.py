@@ -71,8 +71,8 @@ class Painter:
         )
 
     def _own_heat(self, model: Model, progress: Progress) -> Heat:
-        data, has_labels = own_rows(model, self._registry, progress)
-        return Heat(model, data, None, has_labels)
+        rows = own_rows(model, self._registry, progress)
+        return Heat(model, rows.data, None, rows.has_labels, rows.is_own_data)
 
     def _race_heat(
         self, model: Model, settings: TransferSettings, progress: Progress
@@ -125,7 +125,7 @@ class Painter:
         except LabError as error:  # the other screens need no parent
             return {"explanation": f"The parent{name and f', {label(name)},'} is missing. {error}"}
         found = _changes(heat.own_parent, heat.start, heat.data.held, progress)
-        return found | {"isLabelled": heat.has_labels}
+        return found | {"isLabelled": heat.has_labels, "isOwnData": heat.is_own_data}
 
     def _picture(self, heat: Heat, settings: TransferSettings, progress: Progress) -> Data:
         data, models, kept, held = heat.data, heat.models, heat.parts, heat.data.held

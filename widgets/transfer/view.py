@@ -64,7 +64,7 @@ class Transfer(View[TransferSettings]):
         registry = Registry()
         self._painter: Painter | None = None
         self._beside: View[Any] | None = None
-        self._chooses_tab = tab is None
+        self._last_model = ""
         if labels is None:
             labels = TransferSettings.labels if model is None and data is None else FEW_LABELS
         opening = registry.opening(self._DOWNLOADS, model=model)
@@ -116,9 +116,9 @@ class Transfer(View[TransferSettings]):
 
     def _compute(self, settings: TransferSettings, progress: Progress) -> Iterator[Data]:
         for data in super()._compute(settings, progress):
-            if self._chooses_tab and data["race"] is None and self._wanted.tab == "race":
+            is_new, self._last_model = settings.model != self._last_model, settings.model
+            if is_new and data["race"] is None and self._wanted.tab in _OF_A_RACE:
                 self.update(tab="changed")  # only now is it known that the model has a task
-            self._chooses_tab = False
             yield data
 
     def _new_painter(self) -> "Painter":

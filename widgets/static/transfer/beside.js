@@ -43,5 +43,6 @@ export async function openBeside(page, way, click) {
   }, { class: "lab-primary" });
   for (const node of covered) node.setAttribute("inert", "");
   host.querySelector("nav").prepend(back);
+  host.querySelector(".lab-credit").replaceWith(page.footer.credit.cloneNode(true)); // the rows are still this view's
   back.focus();
 }

@@ -19,6 +19,7 @@ import { marked, NAMES } from "./parts.js";
  * @property {string} [credit]
  * @property {string} [recordedBy]
  * @property {boolean} [isLabelled] False if the rows carry the model's own answers.
+ * @property {boolean} [isOwnData] False if built-in rows stand in for those of its task.
  * @property {string} parent
  * @property {string} model
  * @property {string[]} texts
@@ -78,6 +79,7 @@ const wordButtons = ({ words }, open) => words.length > 0 && words[0].moved > UN
 class ChangedScreen {
   layers = panel("layers");
   forgotten = panel("forgotten", "What the language model forgot");
+  standIn = el("small", { class: "lab-urgent stand-in" }, "These are built-in rows. Choose Data to see your own.");
   words = el("div", { class: "lab-row moved-words" });
   /** @type {Changes | undefined} */ example;
   /** @type {Promise<void> | undefined} */ fetching;
@@ -94,8 +96,9 @@ class ChangedScreen {
         subjects.children[index].hidden = !this.subjects.includes(way);
       });
       parent.hidden = this.subject !== "own";
+      this.standIn.hidden = parent.hidden || this.changes?.isOwnData !== false;
     });
-    this.controls = [subjects, parent, this.maps.legend];
+    this.controls = [subjects, parent, this.standIn, this.maps.legend];
     this.layers.root.append(this.words);
     this.root = el("div", { class: "screen changed" }, this.layers.root, this.maps.panels.map((each) => each.root), this.forgotten.root);
   }
@@ -129,7 +132,7 @@ class ChangedScreen {
       layers.title.textContent = layers.aside.textContent = "";
       for (const node of [this.words, this.maps.legend]) replace(node);
       page.notice("");
-      return explain(layers.content, changes?.explanation ?? (subject === "example" ? "Opening the example…" : "This appears when the race has finished."));
+      return explain(layers.content, changes?.explanation ?? (subject === "example" ? "Opening the example…" : "This needs a race that has finished."));
     }
     const layer = Math.min(page.settings.layer, changes.similarities.length - 1);
     const open = (/** @type {Click} */ click) => page.until(openBeside(page, subject, click));

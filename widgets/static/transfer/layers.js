@@ -53,19 +53,21 @@ function headCells(page, changes, open) {
 /** @param {Page} page @param {Changes} changes @param {number} shown the layer of the maps @param {(click: Click) => void} open */
 export function layerTable(page, changes, shown, open) {
   const { weights, similarities } = changes;
+  const raced = /** @type {Changes[]} */ ([page.data.changes.tuned, page.data.changes.lora]); // these two share a scale
+  const longest = Math.max(...(raced.includes(changes) ? raced : [changes]).flatMap((each) => each?.weights ?? [])) || 1;
   const heads = changes.heads && headCells(page, changes, open);
   const heading = (/** @type {string[]} */ ...[name, what, title]) => el("span", { class: "heading", title }, el("b", {}, name), el("small", {}, what));
   const row = (/** @type {number} */ layer) => el("div", { class: `row ${layer === shown ? "shown" : ""}` },
     pick(`layer ${layer}`, layer === shown, () => page.set({ layer }), { class: "measures" },
       el("span", {}, layerName(layer)),
-      weights ? [bar(weights[layer] / (Math.max(...weights) || 1), "weights"), el("span", {}, percent(weights[layer], { digits: 1, finest: 1 }))] : [el("span"), el("span", {}, "–")],
+      weights ? [bar(weights[layer] / longest, "weights"), el("span", {}, percent(weights[layer], { digits: 1, finest: 1 }))] : [el("span"), el("span", {}, "–")],
       bar(1 - similarities[layer], "states"), el("span", {}, fixed(1 - similarities[layer]))),
     heads?.(layer));
   return el("div", { class: `lab-fill layer-table ${heads ? "" : "headless"}`, style: `font-size: ${Math.min(1, 15 / similarities.length)}em` },
     el("div", { class: "row headings" },
       el("span", { class: "measures" }, el("span"),
-        heading("Weights", "share of their size", "‖W − W₀‖ / ‖W₀‖. The longest bar is the greatest"),
+        heading("Weights", "share of their size", "‖W − W₀‖ / ‖W₀‖"),
         heading("States", "1 − CKA", "0 if the words lie in the same pattern as before, and 1 if in an unrelated one")),
-      heads && heading("Heads", `attention moved, up to ${percent(rankedHeads(changes)[0][2])}`, "The share of a head's attention that goes to other tokens than before")),
+      heads && heading("Heads (ringed: the most)", `attention moved, up to ${percent(rankedHeads(changes)[0][2])}`, "The share of a head's attention that goes to other tokens than before")),
     range(similarities.length).reverse().map(row));
 }

@@ -61,6 +61,11 @@ function scatter(page, left, { right, texts }, { given }) {
   return ["The worst first", answered.sort((a, b) => Math.abs(given[b] - right[b]) - Math.abs(given[a] - right[a]))];
 }
 
+function aboutShading(page, { why }) {
+  if (!page.live || page.kernel.status.recorded) return ` Only the first ${Object.keys(why).length} are shaded here.`;
+  return page.data.task.kind === "choice" ? "" : " Click a word to try another.";
+}
+
 export function mistakesScreen(page) {
   const [left, list] = [panel("confusion"), panel("listed")];
   const root = el("div", { class: "screen mistakes" }, left.root, list.root);
@@ -94,7 +99,7 @@ export function mistakesScreen(page) {
     }
     const unit = task.kind === "tagging" ? "words" : "rows";
     page.notice(task.kind === "regression" ? "A perfect model would put every point on the line."
-      : `${count(wrong.length)} of ${count(found.wrong.length)} held-out ${unit} are wrong.${left.root.hidden ? "" : " Click a cell to read what is in it."}${legend.hidden || !page.live || task.kind === "choice" ? "" : " Click a word to try another."}`);
+      : `${count(wrong.length)} of ${count(found.wrong.length)} held-out ${unit} ${wrong.length === 1 ? "is" : "are"} wrong.${left.root.hidden ? "" : " Click a cell to read what is in it."}${legend.hidden ? "" : aboutShading(page, found)}`);
   }
 
   const table = ({ items }) => [["text", "label", "answer"],

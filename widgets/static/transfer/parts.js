@@ -6,7 +6,7 @@ import { fixed, percent } from "../frame/numbers.js";
 
 export const WAYS = ["scratch", "frozen", "lora", "tuned"];
 export const NAMES = { scratch: "From scratch", frozen: "Frozen", lora: "LoRA", tuned: "Fine-tuned", own: "As loaded", prompted: "Prompted" };
-export const WAITING = "This appears when the race's first seed has finished.";
+export const WAITING = "This needs the race's first seed to finish.";
 
 export const isShare = ({ task }) => task.kind !== "regression";
 export const score = (data, value) => (isShare(data) ? percent(value) : fixed(value));

@@ -18,7 +18,7 @@ export const isEditing = (node) => Boolean(node.querySelector("input.edit"));
 export const shadeLegend = () => [el("span", { class: "swatch for" }, "for the answer"), el("span", { class: "swatch against" }, "against it")];
 
 /** How well the scores account for the answer. @param {Why} why @param {string} kind */
-export const accounted = ({ change, gap }, kind) => `The words add ${signed(change, 1)}${kind === "regression" ? "" : " log-odds"}; gap ${fixed(gap)}`;
+export const accounted = ({ change, gap }, kind) => `From a blank text, the words add ${signed(change, 1)}${kind === "regression" ? "" : " log-odds"}. Their scores miss that by ${fixed(gap)}.`;
 
 /** @param {HTMLElement} word @param {string} typed @param {(edited: string) => void} onEdit */
 function edit(word, typed, onEdit) {

@@ -18,6 +18,7 @@ function boxes(page) {
   let known;
   const send = () => {
     const [text, pair] = [inputs[0].value, fields[1].hidden ? "" : inputs[1].value];
+    if (!text.trim()) known = undefined; // so that the example comes back into the box
     page.set({ text, pair, before: isEditOf(page.data.typed, [text, pair]) ? page.data.typed : [] });
   };
   const inputs = ["Text", "Second text"].map((label) => el("input", {

@@ -50,8 +50,8 @@ export function waysScreen(page) {
       box("fresh", `head → ${found.outputs}`, found.head),
       found.mix > 0 && box("fresh", "layer mix and γ", found.mix),
       el("p", { class: "flow" }, `↑ ${READS[found.form.reads] ?? "the states"}, of ${from}`),
-      found.lora && box("fresh", `B·A, rank ${found.lora.rank}`, found.lora.size),
       layers.map((layer) => box(state(layer), layer.name, layer.size)),
+      found.lora && box("fresh", "B·A inside these", found.lora.size),
       way !== "scratch" && found.newRows > 0 && box("fresh", "added tokens", found.newRows),
       strip(found.form)));
   }
