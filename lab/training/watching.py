@@ -55,7 +55,8 @@ def describe(event: Event) -> str:
             return "Note: " + "".join(c if c.isprintable() else "?" for c in event.text)
         case Started():
             line = f"Resuming at step {event.step:,}:" if event.step else "Training"
-            line += f" a model of {event.parameters:,} parameters on {event.device} in {event.precision}"
+            line += f" a model of {event.parameters:,} parameters"
+            line += f" on {event.device} in {event.precision}"
             line += f", in {event.processes} processes" * (event.processes > 1)
             return line + f", accumulating {event.accumulate} slices" * (event.accumulate > 1)
         case Stepped():
