@@ -161,6 +161,9 @@ def write_users_files(folder):
         (folder / name).write_text(prose)
     reviews = [(row.text, row.label) for row in lab.read_examples("demo-sentiment")]
     pd.DataFrame(reviews, columns=["text", "Stars"]).to_excel(folder / "reviews.xlsx", index=False)
+    sections = ["Business", "Sport"] * 10 + ["Buisness", "?", "N/A"]
+    news = [(f"Headline {n}", f"Story number {n}.", each) for n, each in enumerate(sections)]
+    pd.DataFrame(news, columns=["Title", "Body", "label"]).to_csv(folder / "news.csv", index=False)
     questions = [(row.text, row.label) for row in lab.read_examples("demo-question-types")]
     pd.DataFrame(questions, columns=["text", "label"]).to_csv(folder / "my-questions.csv")
     things = [f"{a}{b}" for a in "bcdfhm" for b in ("at", "an", "ill", "og")]
