@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from lab.analysis.neighbours import unit
 from lab.errors import TextError
 from lab.model import Model
 from lab.models.backbone import Request
@@ -36,8 +37,8 @@ class Changes:
 
     def word_distances(self) -> Floats:
         """(word): 1 less the cosine between its top states, about each model's own mean."""
-        top = self.words[:, -1] - self.words[:, -1].mean(axis=1, keepdims=True)
-        before, after = top / np.linalg.norm(top, axis=-1, keepdims=True).clip(min=1e-12)
+        top = self.words[:, -1]
+        before, after = unit(top, top.mean(axis=1))
         return np.asarray(1 - (before * after).sum(axis=-1))
 
 

@@ -52,10 +52,7 @@ def parent_name(model: Model) -> str | None:
     loaded run. None if it has no record of one."""
     if model.name.startswith(_TUNED):
         return model.name.removeprefix(_TUNED)
-    folder = Path(model.name)
-    if not (folder.is_absolute() and runs.has_record(folder)):
-        return None
-    parent = runs.read_record(folder)["made"].get("parent")
+    parent = runs.how_made(model).get("parent")
     name = parent.get("source") if isinstance(parent, dict) else None
     return name if isinstance(name, str) else None
 

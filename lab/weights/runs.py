@@ -98,6 +98,12 @@ def read_record(folder: Path) -> dict[str, Any]:
     raise damaged(folder / RECORD)
 
 
+def how_made(model: Model) -> dict[str, Any]:
+    """What the run that it was loaded from records. Empty for any other model."""
+    folder = Path(model.name)
+    return read_record(folder)["made"] if folder.is_absolute() and has_record(folder) else {}
+
+
 def load_run(folder: Path, *, weights: bool = True) -> Model:
     """Without `weights`, they are left for a checkpoint to fill in."""
     record = read_record(folder)

@@ -151,3 +151,10 @@ def test_the_recorded_example_is_what_the_view_measures_on_that_model(published)
     now = opened(example.MODEL).data["changes"]["own"]
     assert now["similarities"] == pytest.approx(recorded["similarities"], abs=1e-3)
     np.testing.assert_allclose(now["heads"]["moved"], recorded["heads"]["moved"], atol=1e-3)
+
+
+def test_an_edit_does_not_explain_the_old_text_again(raced):
+    raced.update(text="Who painted it?", before=[])
+    old = raced.data["tried"]
+    raced.update(text="Who built it?", before=["Who painted it?"])
+    assert old and all(raced.data["earlier"][way] is old[way] for way in old)

@@ -23,6 +23,7 @@ from lab.trace import Alignment
 from widgets.frame.packing import shortened
 from widgets.frame.registry import label
 from widgets.frame.view import Data
+from widgets.transfer.results import in_context
 
 _MOST_WORDS, _WORDS_A_TEXT = 2000, 40  # BERT-base's states of so many take 160 MB
 _MOST_POINTS, _WORDS_AROUND = 240, 5
@@ -114,7 +115,8 @@ def _map(rows: list[Row], changes: Changes) -> Data | None:
         places = [(row, place) for row in rows for place in range(len(row.tags))]
         labels = [_kind(row.tags[place]) for row, place in places]
         shown = _evenly(labels)
-        texts = [_in_context(places[each][0].text.words, places[each][1]) for each in shown]
+        chosen = (places[each] for each in shown)
+        texts = [in_context(row.text.words, place, _WORDS_AROUND) for row, place in chosen]
         vectors = changes.words[:, :, shown]
     else:
         labels = [row.label for row in rows]
@@ -150,11 +152,6 @@ def _evenly(labels: Sequence[object]) -> list[int]:
         turns.append((seen[labels[position]], position))
         seen[labels[position]] += 1
     return sorted(position for _, position in sorted(turns)[:_MOST_POINTS])
-
-
-def _in_context(words: list[str], place: int) -> tuple[str, str, str]:
-    before, after = words[max(0, place - _WORDS_AROUND) : place], words[place + 1 :]
-    return " ".join([*before, ""]), words[place], " ".join(["", *after[:_WORDS_AROUND]])
 
 
 def _words(rows: list[Row], changes: Changes) -> list[Data]:

@@ -23,6 +23,7 @@ class Heat:
     is_own_data: bool = True  # if not, built-in rows stand in for data that is not at hand
     parts: Latest = field(default_factory=Latest)
     changes: dict[str, Data] = field(default_factory=dict)  # by way
+    tries: dict[tuple[str, tuple[str, ...]], Data] = field(default_factory=dict)  # by way and input
     own_parent: Model | None = None  # of `start`, if that has learned a task
 
     @property

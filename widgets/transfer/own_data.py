@@ -1,7 +1,6 @@
 """Rows on which to show a model that has already learned its task."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from lab.data.examples import Example, Examples, read_examples
@@ -42,9 +41,7 @@ def own_rows(model: Model, registry: Registry, progress: Progress) -> OwnRows:
 
 
 def _recorded_sources(model: Model) -> list[str]:
-    if not (Path(model.name).is_absolute() and runs.has_record(Path(model.name))):
-        return []
-    made = runs.read_record(Path(model.name))["made"]
+    made = runs.how_made(model)
     sources = ((made.get(part) or {}).get("source") for part in ("held_out", "data"))
     return [source for source in sources if isinstance(source, str)]
 

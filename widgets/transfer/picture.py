@@ -17,7 +17,7 @@ from lab.progress import Progress
 from lab.weights.released import is_downloaded
 from lab.weights.shipped import shipped_names
 from widgets.frame.labelled import labelled
-from widgets.frame.latest import Latest
+from widgets.frame.latest import Latest, remember
 from widgets.frame.registry import Registry, describe, label, version_of
 from widgets.frame.reporting import Pace
 from widgets.frame.view import Data
@@ -27,6 +27,8 @@ from widgets.transfer.heat import Heat
 from widgets.transfer.own_data import own_rows
 from widgets.transfer.settings import TransferSettings
 from widgets.transfer.standings import finals, standings
+
+_MOST_TRIES = 15  # three inputs for each model, so that an edit finds the answer before it
 
 
 class Painter:
@@ -151,7 +153,7 @@ class Painter:
             for part, texts in (("tried", typed), ("earlier", before)):
                 if texts:
                     tried = partial(trying.tried, model, texts[0], texts[1], progress)
-                    picture[part][way] = kept(f"{part} {way}", texts, tried)
+                    picture[part][way] = remember(heat.tries, (way, texts), tried, _MOST_TRIES)
             sheet = partial(self._sheet, heat, model, settings.file, progress)
             picture["sheets"][way] = kept(f"sheet {way}", version_of(settings.file), sheet)
         for way, each in heat.contestants.items():

@@ -1,5 +1,6 @@
 """A finished contestant on the held-out rows: its answers, its layer mix and its map."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,15 +24,17 @@ def items(held: Examples) -> Data:
     """What is answered: a row, or each word of a tagged sentence. `texts` has three parts for
     each, of which the middle one is marked."""
     if held.task == "tagging":
-        texts = [_in_context(row.words, place) for row in held for place in range(len(row.words))]
+        texts = [in_context(row.words, place) for row in held for place in range(len(row.words))]
         return {"texts": texts, "right": [tag for row in held for tag in row.tags]}
     texts = [(_brief(row, held.task), "", "") for row in held]
     return {"texts": texts, "right": [_right(row, held.task) for row in held]}
 
 
-def _in_context(words: tuple[str, ...], place: int) -> tuple[str, str, str]:
-    before, after = words[max(0, place - _WORDS_AROUND) : place], words[place + 1 :]
-    return " ".join([*before, ""]), words[place], " ".join(["", *after[:_WORDS_AROUND]])
+def in_context(
+    words: Sequence[str], place: int, around: int = _WORDS_AROUND
+) -> tuple[str, str, str]:
+    before, after = words[max(0, place - around) : place], words[place + 1 :]
+    return " ".join([*before, ""]), words[place], " ".join(["", *after[:around]])
 
 
 def _brief(row: Example, task: str) -> str:

@@ -65,9 +65,8 @@ def tried(model: Model, text: str, pair: str, progress: Progress = silent) -> Da
 
 def why(model: Model, example: Example, progress: Progress) -> Data | None:
     """Each word's part in the model's own answer, as (which text, start, end, score)."""
-    given = {"text": example.text, "pair": example.pair, "choices": example.choices}
     try:
-        found = model.explain(given, progress=progress)
+        found = model.explain(example, progress=progress)
     except TextError:  # it has no tokens
         return None
     words = zip(found.parts, found.spans, found.scores, strict=True)
