@@ -33,6 +33,7 @@ def test_a_messy_sheet_is_mended_in_the_preview(open_app, page, tmp_path):
 
     box.get_by_role("button", name="Use this").click()
     settle(view)
+    page.wait_for_function("location.hash.includes('news.csv')")  # it follows after a pause
     assert (
         "news.csv::text=Title::join=Body::drop=?::merge=Buisness::into=Business"
         "::merge=a%3A%3Ab::into=<b>sport"
