@@ -9,6 +9,7 @@ from apps import (
     data_command,
     experiment_command,
     finetune_command,
+    handout_command,
     notebooks_command,
     pretrain_command,
 )
@@ -22,6 +23,7 @@ def parser() -> argparse.ArgumentParser:
     commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
     app_commands.add_commands(commands)
     notebooks_command.add_commands(commands)
+    handout_command.add_commands(commands)
     data_command.add_commands(commands)
     pretrain_command.add_commands(commands)
     finetune_command.add_commands(commands)

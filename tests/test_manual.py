@@ -24,7 +24,7 @@ PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 # These serve until they are stopped, take many minutes, or need a file that we do not have.
 ONLY_PARSED = re.compile(
-    r"^(serve|prepare|export transfer-learning|notebooks$|experiment)"
+    r"^(serve|prepare|export transfer-learning|notebooks$|handout|experiment)"
     r"|--size mini|--resume|--from|my-word2vec"
 )
 # Each block starts with no names. As in a notebook, a view that ends a statement is drawn.

@@ -1,5 +1,4 @@
 import math
-from collections import Counter
 from functools import wraps
 
 import numpy as np
@@ -18,8 +17,8 @@ def named(name, function):
 
 @pytest.mark.parametrize("name", exercises())
 def test_the_revealed_solution_can_be_pasted_and_is_right(name):
-    notebook = {"np": np, "math": math, "Counter": Counter}
-    exec(exercises()[name].solution_code, notebook)
+    notebook = {}
+    exec(check(named(name, lambda *_: None)).solution(), notebook)
     assert check(notebook[name]).verdict == "Right"
 
 
@@ -37,10 +36,13 @@ def test_every_exercise_has_a_slip_and_refuses_any_constant(name):
 
 
 @pytest.mark.parametrize("nothing", [None, ...])
-def test_an_unanswered_exercise_offers_its_hint_and_its_solution(nothing):
+def test_an_unanswered_exercise_offers_its_hint_and_keeps_its_solution_until_asked(nothing):
     feedback = check(named("cosine", lambda *_: nothing))
     assert feedback.verdict == "Not answered"
-    assert "dot product" in feedback._repr_html_() and "def cosine(u, v):" in feedback._repr_html_()
+    html = feedback._repr_html_()
+    assert "dot product" in html and "check(cosine).solution()" in html
+    assert "def cosine" not in html + repr(feedback)
+    assert "def cosine(u, v):" in feedback.solution()._repr_markdown_()
 
 
 def test_an_error_in_the_answer_is_shown_as_text():

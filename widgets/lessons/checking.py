@@ -1,140 +1,136 @@
 """`check`: is a student's function right, and if not, what would help?"""
 
-import inspect
+import os
 import pkgutil
-from copy import deepcopy
-from dataclasses import dataclass
-from functools import cache
-from html import escape
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache, wraps
 from importlib import import_module
-from typing import Any, Literal
-
-import numpy as np
+from itertools import chain, count
+from typing import Any
 
 from lab.errors import LabError, quoted
 from widgets.lessons import answers
+from widgets.lessons.comparing import as_numpy, same, shown
 from widgets.lessons.exercises import Exercise, Function
+from widgets.lessons.feedback import Feedback
+from widgets.lessons.homework import stored_rubric
+from widgets.lessons.measures import usual_measure
+from widgets.lessons.rubrics import Arguments, Rubric, results_of, rubric_of
 
-Verdict = Literal["Right", "Not yet", "Not answered"]
-
-_COLOURS = {"Right": "#009e73", "Not yet": "#e69f00", "Not answered": "#999999"}
-_LONGEST_SHOWN = 300
-_TOLERANCE = 2e-3  # relative; the models compute in single precision
-
-
-@dataclass(frozen=True, repr=False)
-class Feedback:
-    exercise: Exercise
-    verdict: Verdict
-    advice: str
-    case: str = ""  # the one that failed
-
-    def __repr__(self) -> str:
-        return f"{self.verdict}. {self.advice}\n{self.case}".rstrip()
-
-    def _repr_html_(self) -> str:
-        def code(text: str) -> str:
-            return f'<pre style="margin: 0.5em 0; white-space: pre-wrap">{escape(text)}</pre>'
-
-        def folded(title: str, inside: str) -> str:
-            return f'<details><summary style="cursor: pointer">{title}</summary>{inside}</details>'
-
-        parts = [f"<div><b>{self.verdict}.</b> {escape(self.advice)}</div>"]
-        if self.case:
-            parts.append(code(self.case))
-        if self.verdict != "Right":
-            parts.append(folded("Hint", escape(self.exercise.hint)))
-        parts.append(folded("Solution", code(self.exercise.solution_code)))
-        style = f"border-left: 4px solid {_COLOURS[self.verdict]}; padding: 0.3em 0.8em"
-        return f'<div class="mathjax_ignore" style="{style}">{"".join(parts)}</div>'
+_RAISED = "It raised an error on at least one case."
 
 
 @cache
 def exercises() -> dict[str, Exercise]:
-    """By the name of the function to write."""
+    """The lessons' own, by the name of the function to write."""
     names = (f"{answers.__name__}.{each.name}" for each in pkgutil.iter_modules(answers.__path__))
     values = (value for name in names for value in vars(import_module(name)).values())
     return {each.solution.__name__: each for each in values if isinstance(each, Exercise)}
 
 
-def check(answer: Function) -> Feedback:
-    """Try a function on the cases of the exercise with its name. A wrong one raises nothing."""
+def check(
+    answer: Function,
+    file: str | os.PathLike[str] | None = None,
+    *,
+    solution: Function | None = None,
+    cases: Iterable[Arguments] | None = None,
+    hint: str = "",
+    measure: Function | None = None,
+    tolerance: float | None = None,
+) -> Feedback:
+    """Try a function, or a module's class, on an exercise's cases. A wrong one raises nothing.
+
+    - `check(cosine)` finds the lessons' exercise of that name.
+    - `check(share, "week-3.json")` finds it in a file that `set_exercise` wrote. If it was set
+      with a `measure` of your own, pass that here too.
+    - `check(share, solution=mine, cases=[(0, 10)])` compares it with a function at hand. `cases`,
+      `hint`, `measure` and `tolerance` are as in `set_exercise`.
+
+    The feedback is true if the answer is right. If it is not, its `require()` raises an
+    `AssertionError`. For a lesson's exercise, its `solution()` shows ours.
+    """
     name = getattr(answer, "__name__", "")
-    if not callable(answer) or name not in exercises():
+    is_own = file is not None or solution is not None
+    if not callable(answer) or not (name if is_own else name in exercises()):
         raise LabError(
             f"There is no exercise for {quoted(name or answer)}: pass the function itself, "
             "under the name that the lesson gave it, as in check(cosine)."
         )
-    exercise, cases = exercises()[name], _cases(name)
-    results = [_tried(answer, arguments) for arguments, _ in cases]
-    if all(result is None or result is ... for result in results):
-        return Feedback(exercise, "Not answered", "Make it return a value, and run the cell again.")
-    for (arguments, expected), result in zip(cases, results, strict=True):
-        if not _same(result, expected):
-            names = inspect.signature(exercise.solution).parameters
-            shown = [*zip(names, arguments, strict=True), ("expected", expected), ("yours", result)]
-            case = "\n".join(f"{called}: {_shown(value)}" for called, value in shown)
-            return Feedback(exercise, "Not yet", _advice(name, results), case)
-    return Feedback(exercise, "Right", f"It agrees with the lab on all {len(cases)} cases.")
+    if solution is not None and file is None:
+        measure = measure or usual_measure(solution)
+        rubric = rubric_of(solution, cases or (), hint, {}, measure, tolerance)
+        return _judged(answer, rubric, "the solution")
+    if solution is not None or cases is not None or hint or tolerance is not None:
+        raise LabError("Pass cases, hint and tolerance with a solution, and then pass no file.")
+    if file is not None:
+        return _judged(answer, stored_rubric(file, name, measure), "the solution")
+
+    exercise, rubric = exercises()[name], _rubric(name)
+    feedback = _judged(answer, rubric, "the lab")
+    if exercise.takes_numpy_too and not feedback:
+        on_arrays = _judged(answer, replace(rubric, cases=as_numpy(rubric.cases)), "the lab")
+        if on_arrays or feedback.advice == _RAISED != on_arrays.advice:
+            feedback = on_arrays
+    return replace(feedback, exercise=exercise)
+
+
+def yours_or_ours(answer: Function) -> Function:
+    """Your answer to a lesson's exercise if it is right, or else ours. It prints which."""
+    feedback = check(answer)
+    if feedback:
+        print(f"What follows runs your {feedback.name}.")
+        return answer
+    state = "not answered" if feedback.verdict == "Not answered" else "not right yet"
+    print(f"What follows runs the lab's {feedback.name}, since yours is {state}.")
+    solution = exercises()[feedback.name].solution
+
+    @wraps(solution)
+    def ours(*arguments: Any, **options: Any) -> Any:
+        return solution(*arguments, **options)
+
+    ours.__name__ = ours.__qualname__ = f"lab_{feedback.name}"  # a view shows this name
+    return ours
 
 
 @cache
-def _cases(name: str) -> list[tuple[tuple[Any, ...], Any]]:
-    return list(exercises()[name].cases())
+def _rubric(name: str) -> Rubric:
+    each = exercises()[name]
+    cases, expected = zip(*each.cases(), strict=True)
+    return rubric_of(each.solution, cases, each.hint, each.slips, each.measure, None, [*expected])
 
 
-def _tried(function: Function, arguments: tuple[Any, ...]) -> Any:
-    """Its result, or its error. It gets copies, which it may change."""
-    try:
-        with np.errstate(all="ignore"):
-            return function(*deepcopy(arguments))
-    except Exception as error:
-        return error
+def _judged(answer: Function, rubric: Rubric, reference: str) -> Feedback:
+    name, results = answer.__name__, results_of(answer, rubric.cases, rubric.measure)
+    if all(each is None or each is ... or type(each) is NotImplementedError for each in results):
+        advice = "Make it return a value, and run the cell again."
+        return Feedback(name, "Not answered", advice, hint=rubric.hint)
+    for arguments, expected, result in zip(rubric.cases, rubric.expected, results, strict=True):
+        if not same(result, expected, rubric.tolerance):
+            case = _described(rubric, arguments, expected, result)
+            return Feedback(name, "Not yet", _advice(rubric, results, reference), case, rubric.hint)
+    cases = f"all {len(results)} cases" if len(results) > 1 else "the one case"
+    return Feedback(name, "Right", f"It agrees with {reference} on {cases}.")
 
 
-def _advice(name: str, results: list[Any]) -> str:
+def _advice(rubric: Rubric, results: list[Any], reference: str) -> str:
     if any(isinstance(result, Exception) for result in results):
-        return "It raised an error on at least one case."
-    for advice, slip in exercises()[name].slips.items():
-        slipped = [_tried(slip, arguments) for arguments, _ in _cases(name)]
-        if all(map(_same, results, slipped)):
+        return _RAISED
+    for advice, slipped in rubric.slips.items():
+        if same(results, slipped(), rubric.tolerance):
             return advice
-    return "It differs from the lab on this case."
+    return f"It differs from {reference} on this case."
 
 
-def _same(given: Any, expected: Any) -> bool:
-    """Lists, tuples and arrays are alike. Whole numbers and texts must match exactly."""
-    if isinstance(expected, list | tuple):
-        given = given.tolist() if isinstance(given, np.ndarray) else given
-        is_as_long = isinstance(given, list | tuple) and len(given) == len(expected)
-        return is_as_long and all(map(_same, given, expected))
-    if isinstance(expected, str):
-        return isinstance(given, str) and given == expected
-    try:
-        ours, theirs = np.asarray(expected), np.asarray(given)
-        if ours.shape != theirs.shape:
-            return False
-        if ours.dtype.kind != "f":
-            return bool((ours == theirs).all())
-        return bool(np.allclose(theirs, ours, _TOLERANCE, 1e-5 * np.abs(ours).max()))
-    except (RuntimeError, TypeError, ValueError):  # it is no number
-        return False
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, Exception):
-        text = f"{type(value).__name__}: {value}"
-    elif isinstance(value, np.ndarray):
-        numbers = np.array2string(
-            value, precision=3, suppress_small=True, threshold=30, edgeitems=2
-        )
-        text = f"an array of shape {value.shape}\n{numbers}"
-    elif isinstance(value, float | np.floating):
-        text = f"{value:.5g}"
-    elif isinstance(value, list):
-        text = f"[{', '.join(map(_shown, value))}]"
-    elif isinstance(value, dict):
-        text = f"a dictionary with the keys {', '.join(map(repr, value))}"
-    else:
-        text = repr(value)
-    return text if len(text) <= _LONGEST_SHOWN else text[: _LONGEST_SHOWN - 1] + "…"
+def _described(rubric: Rubric, arguments: Arguments, expected: Any, result: Any) -> str:
+    """The arguments, and both results. Of two dictionaries, only the first entry that differs."""
+    further = (f"argument {number}" for number in count(len(rubric.parameters) + 1))
+    lines = [*zip(chain(rubric.parameters, further), map(shown, arguments), strict=False)]
+    while isinstance(expected, Mapping) and isinstance(result, Mapping):
+        if expected.keys() != result.keys():
+            break
+        key = next(k for k in expected if not same(result[k], expected[k], rubric.tolerance))
+        lines.append(("differs in", str(key)))
+        expected, result = expected[key], result[key]
+    lines += [("expected", shown(expected)), ("yours", shown(result))]
+    return "\n".join(f"{called}: {text}" for called, text in lines)

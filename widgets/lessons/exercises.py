@@ -1,13 +1,22 @@
-"""An exercise: a small function to write, and the cases that the lab's own code answers."""
+"""An exercise of the lessons: a function to write, and the cases that the lab's code answers."""
 
 import ast
 import inspect
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 Function = Callable[..., Any]
 Cases = Iterator[tuple[tuple[Any, ...], Any]]  # the arguments, and what the lab gives for them
+
+_IMPORTS = {
+    "math": "import math",
+    "Counter": "from collections import Counter",
+    "np": "import numpy as np",
+    "torch": "import torch",
+    "functional": "from torch.nn import functional",
+}
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,8 @@ class Exercise:
     cases: Callable[[], Cases]
     hint: str
     slips: Mapping[str, Function]  # what to say to each likely wrong answer
+    measure: Function | None = None  # what is compared, if that is not the function's result
+    takes_numpy_too: bool = False  # it passes tensors, but an answer for arrays is as good
 
     @property
     def solution_code(self) -> str:
@@ -27,9 +38,20 @@ class Exercise:
             argument.annotation = None
         return ast.unparse(function)
 
+    @property
+    def imports(self) -> list[str]:
+        """The lines that the solution needs above it."""
+        code = self.solution_code
+        return [line for name, line in _IMPORTS.items() if re.search(rf"\b{name}[.(]", code)]
+
 
 def exercise(
-    solution: Function, hint: str, slips: Mapping[str, Function]
+    solution: Function,
+    hint: str,
+    slips: Mapping[str, Function],
+    *,
+    measure: Function | None = None,
+    takes_numpy_too: bool = False,
 ) -> Callable[[Callable[[], Cases]], Exercise]:
     """Turns the function that yields the cases into the exercise."""
-    return lambda cases: Exercise(solution, cases, hint, slips)
+    return lambda cases: Exercise(solution, cases, hint, slips, measure, takes_numpy_too)
