@@ -8,6 +8,7 @@ from apps import (
     compare_command,
     data_command,
     experiment_command,
+    export_command,
     finetune_command,
     handout_command,
     notebooks_command,
@@ -22,6 +23,7 @@ def parser() -> argparse.ArgumentParser:
     root.add_argument("--version", action="version", version=version("transfer-lab"))
     commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
     app_commands.add_commands(commands)
+    export_command.add_commands(commands)
     notebooks_command.add_commands(commands)
     handout_command.add_commands(commands)
     data_command.add_commands(commands)

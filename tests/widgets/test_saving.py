@@ -20,7 +20,7 @@ def stored_in(file):
 
 def test_only_our_own_earlier_page_is_replaced(tmp_path, capsys):
     (mine := tmp_path / "notes.html").write_text("<title>My notes</title>")
-    for file, cause in [(mine, "choose a new name"), (tmp_path / "head.png", "must end in .html")]:
+    for file, cause in [(mine, "choose a new name"), (tmp_path / "head.gif", "must end in .svg")]:
         assert main(["export", "evidence", "--out", str(file)]) == 1
         assert cause in capsys.readouterr().err
         with pytest.raises(lab.LabError, match=cause):

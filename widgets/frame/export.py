@@ -1,6 +1,7 @@
 """A view as HTML that draws with no kernel: a whole saved page, or the start of an app's page."""
 
 import os
+import re
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -11,7 +12,15 @@ from widgets.frame import assets
 from widgets.frame.packing import to_json, with_each
 
 FORMAT_VERSION = 1
-_OUR_MARK = ' · Transfer Lab</title>\n<link rel="icon" href="data:,">'.encode()
+FIGURE_MARK = "Transfer Lab figure"
+# The kinds of file that `export` writes, each with what only its own files hold.
+_OUR_MARKS = {
+    "svg": FIGURE_MARK.encode(),
+    "png": FIGURE_MARK.encode(),
+    "pdf": FIGURE_MARK.encode(),
+    "csv": rb'\A\xef\xbb\xbf".*"\r\n',  # Excel writes the same mark, but quotes no plain heading
+    "html": ' · Transfer Lab</title>\r?\n<link rel="icon" href="data:,">'.encode(),
+}
 
 
 def standalone_view(
@@ -49,24 +58,27 @@ def saved_page(
 """
 
 
+def kind_of(file: Path) -> str:
+    kind = "html" if file.suffix.lower() == ".htm" else file.suffix.lower()[1:]
+    if kind not in _OUR_MARKS:
+        raise LabError(f"{quoted(file.name)} must end in .svg, .png, .pdf, .csv or .html.")
+    return kind
+
+
 def check_may_write(file: Path) -> None:
-    """Only an earlier saved page may be replaced, so that a script can be run again."""
-    if file.suffix.lower() not in (".html", ".htm"):
-        raise LabError(
-            f"A view is saved as a web page, so {quoted(file.name)} must end in .html. "
-            "For a picture, use Save in the view."
-        )
+    """Only an earlier export may be replaced, so that a script can be run again."""
+    mark = _OUR_MARKS[kind_of(file)]
     try:
         with file.open("rb") as existing:
-            start = existing.read(10_000).replace(b"\r\n", b"\n")
+            start = existing.read(10_000)
     except FileNotFoundError:
         return
     except OSError as error:
         raise LabError(
             f"{file} could not be written ({error.strerror}): choose another place."
         ) from error
-    if start and _OUR_MARK not in start:
-        raise LabError(f"{file} exists, and is not a page that was saved here: choose a new name.")
+    if start and not re.search(mark, start):
+        raise LabError(f"{file} exists, and was not saved by Transfer Lab: choose a new name.")
 
 
 def without_folders(traits: dict[str, Any]) -> dict[str, Any]:

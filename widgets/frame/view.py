@@ -14,9 +14,9 @@ from lab.errors import LabError
 from lab.progress import Progress, silent
 from lab.storage import written_aside
 from lab.visitors import UPLOAD_BYTES, visitor_folder
-from widgets.frame import assets, visiting
+from widgets.frame import assets, figures, visiting
 from widgets.frame.absence import waiting_sentence
-from widgets.frame.export import check_may_write, saved_page, without_folders
+from widgets.frame.export import check_may_write, kind_of, saved_page, without_folders
 from widgets.frame.jobs import Data, JobWidget
 from widgets.frame.picker import picker_answers
 from widgets.frame.questions import Answer, Questions
@@ -71,19 +71,39 @@ class View(JobWidget[S]):
             "extras": self._extras(),
         }
 
-    def export(self, path: str | os.PathLike[str], *, progress: Progress = silent) -> None:
-        """Save the finished view as one HTML file that needs no Python and no network."""
-        check_may_write(Path(path))
+    @property
+    def panels(self) -> list[str]:
+        """The names of the panels on the open screen, which `export` can draw alone."""
+        return list(figures.screens_of(self.NAME).get(self._screen(), ()))
+
+    def export(
+        self, path: str | os.PathLike[str], panel: str | None = None, *, progress: Progress = silent
+    ) -> None:
+        """Save the finished view, or one of its `panels`, as the extension says.
+
+        .svg, .png and .pdf are pictures for a slide, and .csv is their numbers. They need Chrome,
+        Chromium or Edge. .html is the whole view, as a page that needs no Python and no network.
+        """
+        self._check_export(file := Path(path), panel)
         self.wait()
+        if (kind := kind_of(file)) == "html":
+            content = self._as_html(progress).encode()
+        else:
+            progress("Drawing the figure", None)
+            content = self._as_figure(kind, panel)
         try:
-            with written_aside(Path(path)) as draft:
-                draft.write_text(self._as_html(progress), encoding="utf-8")
+            with written_aside(file) as draft:
+                draft.write_bytes(content)
         except OSError as error:
             raise LabError(
                 f"{path} could not be written ({error.strerror}): choose another place."
             ) from error
 
     # What a subclass may provide, besides what `JobWidget` lists.
+
+    def _screen(self) -> str:
+        """The open screen's name in `panels.toml`."""
+        return str(self.settings.get("tab", "one"))
 
     def _details_to_record(self) -> dict[str, Any]:
         """Answers to the front end's questions that a recording should hold."""
@@ -160,7 +180,20 @@ class View(JobWidget[S]):
         else:
             self._change(wanted, ticket=ticket)
 
-    # The saved page.
+    # The saved page, and figures.
+
+    def _check_export(self, file: Path, panel: str | None) -> None:
+        check_may_write(file)
+        if panel is not None:
+            figures.find_panel(self.NAME, self._screen(), panel)
+            if kind_of(file) == "html":
+                raise LabError("A page holds the whole view: save a panel as .svg, .png or .pdf.")
+
+    def _as_figure(self, kind: str, panel: str | None = None) -> bytes:
+        if self.data is None:
+            raise LabError("There is no picture to save yet.")
+        found = None if panel is None else figures.find_panel(self.NAME, self._screen(), panel)
+        return figures.draw(self._to_hand_on(self._as_it_stands()), self._libraries, kind, found)
 
     def _as_html(self, progress: Progress) -> str:
         return saved_page(self._to_hand_on(self._as_it_stands()), self._libraries())

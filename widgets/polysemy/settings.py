@@ -20,6 +20,7 @@ class PolysemySettings(Settings):
     projection: Literal["pca", "umap"] = setting("pca")
     centre: bool = setting(True)
     layer: int = setting(9, local=True, low=0)  # past a model's top layer, it means the top
+    layers: tuple[int, ...] = setting((), local=True, low=0, most=13)  # shown side by side
     selected: str = setting("", local=True)  # "12": a point; "t0:3": word 3 of typed sentence 0
     trails: bool = setting(True, local=True)
     detail: Literal["sentences", "curves"] = setting("sentences", local=True)

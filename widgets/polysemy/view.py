@@ -22,6 +22,7 @@ class Polysemy(View[PolysemySettings]):
     sentences for `word`, or else your `sentences` (each may start with "its sense | "), or else
     the uses found in `corpus`. `sentence` joins the map and is selected. `lineup` shows the five
     families side by side: "minis", or "larger" for GPT-2 and BERT-base in place of theirs.
+    `layers` shows the maps of those layers side by side.
     """
 
     NAME = "polysemy"
@@ -42,6 +43,7 @@ class Polysemy(View[PolysemySettings]):
         projection: Literal["pca", "umap"] = "pca",
         centre: bool = True,
         layer: int = PolysemySettings.layer,
+        layers: Iterable[int] = (),
         lineup: Lineup = "",
         runner: Runner | None = None,
     ) -> None:
@@ -57,6 +59,7 @@ class Polysemy(View[PolysemySettings]):
             "projection": projection,
             "centre": centre,
             "layer": layer,
+            "layers": list(layers) if isinstance(layers, Iterable) else layers,
             "lineup": lineup,
         }
         super().__init__(PolysemySettings().updated(settings), registry, runner)
@@ -73,6 +76,11 @@ class Polysemy(View[PolysemySettings]):
     def _highest(self, settings: PolysemySettings, data: Data) -> dict[str, int]:
         layers = [model["layers"] for model in data["models"] if "layers" in model]
         return {"layer": max(layers) - 1} if layers else {}
+
+    def _screen(self) -> str:
+        return next(
+            (name for name in ("lineup", "layers", "compare") if self.settings[name]), "one"
+        )
 
     def _extras(self) -> dict[str, Any]:
         return {"gallery": list(gallery_words())}

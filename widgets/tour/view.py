@@ -93,6 +93,13 @@ class Tour(View[TourSettings]):
             "stop": lambda number, _: self._view_at(number).model_id,
         }
 
+    def _as_figure(self, kind: str, panel: str | None = None) -> bytes:
+        if not self.settings["stop"]:
+            return super()._as_figure(kind)
+        view = self._view_at(self.settings["stop"])
+        view.wait()
+        return view._as_figure(kind)
+
     def _as_html(self, progress: Progress) -> str:
         """What several stops have in common, such as code and plotly, is stored once."""
         libraries: dict[str, bytes] = {}

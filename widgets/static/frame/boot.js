@@ -50,6 +50,11 @@ export function renderStored() {
     on() {},
     off() {},
   };
+  const { deliverFigure } = /** @type {any} */ (globalThis); // if `export` waits for this page
+  if (deliverFigure) {
+    addEventListener("error", ({ error }) => error && deliverFigure({ error: `It could not be drawn (${error}).` }));
+    addEventListener("unhandledrejection", ({ reason }) => deliverFigure({ error: `It could not be drawn (${reason}).` }));
+  }
   render({ model, el });
 }
 

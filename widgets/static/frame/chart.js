@@ -25,7 +25,8 @@ import { explorable } from "./explore.js";
 
 /** Draw or redraw a chart that fills `host`. @param {Page} page @param {HTMLElement} host @param {Chart} described */
 export function chart(page, host, described) {
-  const { label, across, up, legend, explore, onPress, size = [host.clientWidth, host.clientHeight] } = described;
+  const { label, across, up, legend, onPress, size = [host.clientWidth, host.clientHeight] } = described;
+  const explore = described.explore && !page.figure;
   const marks = /** @type {Mark[]} */ (described.marks.flat(9).filter(Boolean));
   const entries = placeEntries(legend ? marks.filter(({ style }) => style.name) : [], legend === "above" ? size[0] : 0, page.em);
   const top = legend === "above" ? { top: 1.8 + (entries.at(-1)?.y ?? 0) / page.em } : {};

@@ -8,14 +8,14 @@ import { WorkLine } from "./work.js";
 /** @import { Page } from "./page.js" */
 
 /** How and where the picture was measured. @param {Page} page */
-function provenance({ data, drawn, kernel, live, settings, spec, recordedBy }) {
+function provenance({ data, drawn, figure, kernel, live, settings, spec, recordedBy }) {
   if (recordedBy) return `Recorded by “${recordedBy}”`;
   const devices = [...new Set(data?.models?.map((/** @type {any} */ model) => model.device))].join(" and ");
   if (!drawn || !devices) return "";
-  const how = kernel.status.recorded ? "Recorded by “make openings”" : live ? "Measured now" : "Saved page, measured";
+  const how = kernel.status.recorded ? "Recorded by “make openings”" : live ? "Measured now" : figure ? "Measured" : "Saved page, measured";
   const isShown = (/** @type {object} */ example) => Object.entries(example).every(([name, value]) => value === settings[name]);
   const chosen = spec.chosen.some(isShown) ? " · an example chosen because it works" : "";
-  const greyed = live ? "" : " · greyed controls need the model"; // a touch screen has no tooltips
+  const greyed = live || figure ? "" : " · greyed controls need the model"; // a touch screen has no tooltips
   return `${how} on ${devices}${chosen}${greyed}`;
 }
 

@@ -27,6 +27,7 @@ export class Kernel {
   /** @type {{ id: string, changes: Settings, needsWork: boolean }[]} not yet confirmed by Python */
   sent = [];
   /** @type {Loss | null} */ lost = null;
+  lacksLibrary = false; // a saved page was asked for something that it does not carry
   questions = new Map();
   closing = new AbortController();
 
@@ -128,6 +129,7 @@ export class Kernel {
     if (!this.live) {
       const library = this.model.libraries?.[name];
       if (library) return Promise.resolve(bytesOf(library));
+      this.lacksLibrary = true;
       return Promise.reject(new Error("This is a saved page: open the app to use the model."));
     }
     this.flush();

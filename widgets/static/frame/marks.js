@@ -17,7 +17,7 @@ import { shortened, svg, textWidth } from "./dom.js";
  * @property {number} [width] Of a line, in pixels.
  * @property {number[]} [dash]
  * @property {number | ((index: number) => number)} [radius] Of the dot at each point, in em.
- * @property {boolean} [diamond] In an explored chart, the shape of the dots.
+ * @property {boolean} [diamond] The shape of the dots.
  * @property {boolean} [hollow] Likewise.
  * @property {(index: number) => string} [tip] What the pointer is told about a point.
  * @property {(index: number) => void} [onPick] In an explored chart, a point is clicked.
@@ -46,12 +46,19 @@ const through = ({ x, y }, points) => `M${points.map(([a, b]) => `${x(a).toFixed
 /** @param {string} d @param {Style} style @param {object} [attributes] */
 const stroke = (d, { width = 3, dash }, attributes) => svg("path", { class: "lab-line", d, "stroke-width": width, "stroke-dasharray": dash?.join(" "), ...attributes });
 
+/** @param {Axes} axes @param {Point} point @param {Style} style @param {number} index */
+function dot(axes, [a, b], style, index) {
+  const [cx, cy, r] = [axes.x(a), axes.y(b), radiusAt(style, index) * axes.em];
+  const look = { class: style.hollow ? "lab-line" : "lab-dot", ...pointable(axes, style, index) };
+  if (!style.diamond) return svg("circle", { cx, cy, r, ...look });
+  return svg("polygon", { points: [cx - 1.3 * r, cy, cx, cy - 1.3 * r, cx + 1.3 * r, cy, cx, cy + 1.3 * r].join(), ...look });
+}
+
 /** A line through the points, with a dot at each if the style has a radius. @param {Point[]} points @param {Style} style @returns {Mark} */
 export function line(points, style = {}) {
   const shapes = (/** @type {Axes} */ axes) => [
     style.width !== 0 && points.length > 0 && stroke(through(axes, points), style),
-    style.radius !== undefined && points.map(([a, b], index) => svg("circle",
-      { class: "lab-dot", cx: axes.x(a), cy: axes.y(b), r: radiusAt(style, index) * axes.em, ...pointable(axes, style, index) })),
+    style.radius !== undefined && points.map((point, index) => dot(axes, point, style, index)),
   ];
   return { ...mark(style, shapes), points };
 }

@@ -5,6 +5,7 @@
 import { claimAddress } from "./address.js";
 import { button } from "./controls.js";
 import { el, replace } from "./dom.js";
+import { deliver } from "./figure.js";
 import { Footer } from "./footer.js";
 import { Kernel } from "./kernel.js";
 import { count } from "./numbers.js";
@@ -54,6 +55,8 @@ export class Page {
   /** @param {Model} model @param {HTMLElement} host @param {(page: Page) => View} create @param {Surroundings} surroundings */
   constructor(model, host, create, { render, tour }) {
     this.spec = model.get("spec");
+    /** @type {import("./figure.js").Figure | undefined} what `export` wants of this page */
+    this.figure = this.spec.figure;
     this.kernel = new Kernel(model, () => this.refresh());
     this.live = this.kernel.live;
     this.render = render;
@@ -281,6 +284,7 @@ export class Page {
 /** @type {(...parts: ConstructorParameters<typeof Page>) => () => void} */
 export function mount(model, host, create, surroundings) {
   const page = new Page(model, host, create, surroundings);
+  if (page.figure) deliver(page, page.figure);
   if (model.queue) {
     liveModel(host).then((live) => {
       if (live) page.kernel.attach(live);

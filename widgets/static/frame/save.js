@@ -4,7 +4,7 @@
 import { addToTour } from "./add-to-tour.js";
 import { button } from "./controls.js";
 import { el } from "./dom.js";
-import { snapshot } from "./snapshot.js";
+import { snapshot, written } from "./snapshot.js";
 
 function csvCell(value) {
   if (typeof value === "number") return Number.isInteger(value) ? value : Number(value.toPrecision(6));
@@ -14,12 +14,12 @@ function csvCell(value) {
   return `"${inert.replaceAll('"', '""')}"`;
 }
 
-function csv(rows) {
+export function csv(rows) {
   const lines = rows.map((row) => `${row.map(csvCell).join(",")}\r\n`);
   return new Blob(["\ufeff", ...lines], { type: "text/csv" }); // the mark tells Excel it is UTF-8
 }
 
-async function png(picture) {
+export async function png(picture) {
   const image = new Image();
   image.src = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(picture)}`;
   await image.decode();
@@ -36,8 +36,8 @@ export function download(name, blob) {
 
 export function saveMenu(page) {
   const formats = [
-    ["svg", "Picture (SVG)", () => new Blob([snapshot(page.root)], { type: "image/svg+xml" })],
-    ["png", "Picture (PNG)", () => png(snapshot(page.root))],
+    ["svg", "Picture (SVG)", () => new Blob([written(snapshot(page.root))], { type: "image/svg+xml" })],
+    ["png", "Picture (PNG)", () => png(written(snapshot(page.root)))],
     ["csv", "Numbers (CSV)", () => csv(page.view.table())],
     page.live && ["html", "Interactive page (HTML)", async () => new Blob([await page.ask("html")], { type: "text/html" })],
   ];

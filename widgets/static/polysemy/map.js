@@ -89,7 +89,7 @@ export class UseMap {
   }
 
   /** `sense` is the only one to show in full colour, or null. With no `focus`, all dots are faint. */
-  paint({ layer, focus, sense }) {
+  paint({ layer, focus, sense, trails = this.page.settings.trails }) {
     Object.assign(this, { layer, focus });
     const routes = new Map();
     this.points.forEach((point, index) => {
@@ -98,18 +98,19 @@ export class UseMap {
       this.circles[index].setAttribute("cx", x);
       this.circles[index].setAttribute("cy", y);
       this.circles[index].classList.toggle("faint", faint);
-      if (!this.page.settings.trails || faint) return;
+      if (!trails || faint) return;
       const route = this.route(index, Math.max(0, layer - TRAIL_LAYERS), layer);
       routes.set(colourOf(point), (routes.get(colourOf(point)) ?? "") + route);
     });
     replace(this.trails, [...routes].map(([stroke, d]) => svg("path", { stroke, d })));
-    replace(this.selection, focus !== null && [this.journey, this.ring]);
-    if (focus === null) return this.links.setAttribute("d", "");
+    const isMarked = focus !== null && (!this.page.figure?.panel || this.page.settings.selected !== "" || this.page.data.lineup);
+    replace(this.selection, isMarked && [this.journey, this.ring]);
+    if (!isMarked) return this.links.setAttribute("d", "");
 
     const [x, y] = this.at(focus, layer);
     const nearest = [...this.side.sentences.indices.row(Math.round(layer), focus)].slice(0, LINKED_NEIGHBOURS);
     this.links.setAttribute("d", nearest.map((other) => `M${x},${y}L${this.at(other, layer)}`).join(""));
-    this.journey.setAttribute("d", this.page.settings.trails ? this.route(focus, 0, layer) : "");
+    this.journey.setAttribute("d", trails ? this.route(focus, 0, layer) : "");
     const ring = { cx: x, cy: y, r: 0.55 * this.em, fill: colourOf(this.points[focus]) };
     for (const [name, value] of Object.entries(ring)) this.ring.setAttribute(name, value);
   }

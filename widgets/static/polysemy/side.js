@@ -2,11 +2,12 @@
 
 import { boxIn, panel, segments } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { count, fixed } from "../frame/numbers.js";
+import { count, fixed, range } from "../frame/numbers.js";
 import { Curves } from "./curves.js";
 import { UseMap } from "./map.js";
 import { RankChart } from "./ranks.js";
 import { around, lacking, marked, textOf } from "./sentence.js";
+import { curveRows, neighbourRows, positions } from "./table.js";
 
 const ROW_EMS = 1.62;
 
@@ -28,13 +29,18 @@ export class Side {
     for (const { title } of [sentences, curves]) { // side by side, these two share a place
       title.after(segments(page, "detail", "Detail", [["sentences", "Nearest sentences"], ["curves", "Senses by layer"]]));
     }
+    map.root.table = () => positions(page.data, [this.side], () => [this.map.layer]);
+    curves.root.table = () => curveRows(this.side);
+    ranks.root.table = () => neighbourRows(this.side.words, range(this.side.layers), this.map.focus, (word) => this.side.words.names[word]);
+    sentences.root.table = () => neighbourRows(this.side.sentences, [this.map.layer], this.map.focus, (use) => textOf(page.data.points[use]));
     this.root = el("div", { class: "side" }, Object.values(this.panels).map(({ root }) => root));
   }
 
   load(side) {
     this.side = side;
     this.listed = null;
-    this.panels.map.title.textContent = side.label;
+    this.panels.map.title.textContent = this.page.figure ? `“${this.page.data.word}” in ${side.label}` : side.label;
+    if (this.page.figure) this.panels.curves.aside.textContent = this.panels.map.title.textContent;
     this.panels.map.title.title = side.name;
     this.map.load(side, this.page.data.points);
   }

@@ -1,5 +1,6 @@
 // The numbers behind the picture: a row for each model, layer and use.
 
+import { range } from "../frame/numbers.js";
 import { around, textOf } from "./sentence.js";
 
 export function table({ points, senses, models }) {
@@ -25,3 +26,22 @@ export function table({ points, senses, models }) {
   }
   return rows;
 }
+
+/** The numbers of some maps. `layersOf(model)` are those that are drawn. */
+export function positions({ points, senses }, models, layersOf) {
+  const rows = (model, layer) => points.map((point, index) => [
+    model.name, layer, senses[point.sense]?.name, textOf(point), ...model.positions.row(layer, index), model.separation?.[layer]]);
+  return [["model", "layer", "sense", "sentence", "x", "y", "layer_separation"], ...models.flatMap((model) => layersOf(model).flatMap((layer) => rows(model, layer)))];
+}
+
+export const curveRows = ({ layers, separation, majority, selfSimilarity }) => [
+  ["layer", "right sense", "majority", "self-similarity"],
+  ...range(layers).map((layer) => [layer, separation?.[layer], majority, selfSimilarity?.[layer]]),
+];
+
+/** The neighbours of one use at some layers. `nameOf(index)` is a neighbour's word or sentence. */
+export const neighbourRows = (found, layers, use, nameOf) => [
+  ["layer", "rank", "neighbour", "cosine"],
+  ...(found && use !== null ? layers : []).flatMap((layer) => [...found.indices.row(layer, use)]
+    .map((index, rank) => [layer, rank + 1, nameOf(index), found.cosines.at(layer, use, rank)])),
+];

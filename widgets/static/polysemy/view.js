@@ -1,15 +1,18 @@
 // Polysemy: one selection and one layer, followed by every panel of every model.
 
-import { segments, toggle } from "../frame/controls.js";
+import { segments, shownWhen, stateButton, toggle } from "../frame/controls.js";
 import { colour, el, replace } from "../frame/dom.js";
+import { Across, layersOf } from "./across.js";
 import { inputs, withTyped } from "./inputs.js";
 import { Layers } from "./layers.js";
 import { Column } from "./column.js";
 import { drawStrip, isTyped, textOf } from "./sentence.js";
 import { Side } from "./side.js";
-import { table } from "./table.js";
+import { positions, table } from "./table.js";
 
 const COLOURED_SENSES = 7;
+
+const isAcross = ({ settings }) => settings.layers.length > 0 && !settings.lineup;
 
 function senseOf(page, point) {
   const { name, gloss } = page.data.senses[point.sense] ?? {};
@@ -30,6 +33,7 @@ function advice(page, stray) {
   if (!points.length) return [""];
   if (notices.length) return [notices.join(" "), { urgent: true }];
   if (points.length === 1) return [`This is the only use of “${word}”. Move through the layers to see its nearest other words change.`];
+  if (isAcross(page)) return [`Each dot is “${word}” in one sentence. All the maps of a model have one scale. Click any dot.`];
   if (page.data.lineup) return [`word2vec gives “${word}” one dot and one list of neighbours, whatever the sentence. The later models read the context. Click any dot.`];
   if (models.some(({ layers }) => layers === 1)) return [`A static table has one vector for “${word}”, so every sentence lands on one dot and gets the same neighbours.`];
   if (models.length > 1) return ["Both models read the same sentences. Click a dot, and compare the neighbours that each gives it."];
@@ -67,8 +71,11 @@ function drawLegend(page, legend, onSense) {
 }
 
 function scrubRow(page, layers) {
+  const spread = () => [...new Set([0, 1, 2, 3].map((third) => Math.round((third * layers.top) / 3)))];
+  const across = stateButton(page, "Several layers", () => page.set({ layers: isAcross(page) ? [] : spread() }), () => isAcross(page), { class: "lineup" });
   return el("div", { class: "lab-row scrub" },
-    layers.button, layers.slider,
+    [layers.button, layers.slider].map((control) => shownWhen(page, () => !isAcross(page), control)),
+    shownWhen(page, ({ lineup }) => !lineup, across),
     segments(page, "projection", "Projection", [["pca", "PCA"], ["umap", "UMAP"]]),
     toggle(page, "centre", "Centre", "Subtract the layer's mean vector before taking cosines"),
     toggle(page, "trails", "Trails", "Show where the points have just been"));
@@ -77,9 +84,10 @@ function scrubRow(page, layers) {
 /** A measured picture may replace the recorded one under a resting pointer, which holds while these stay. */
 const usesOf = ({ word, points }) => JSON.stringify([word, points.map(textOf)]);
 
-function arrange({ data: { lineup, models }, settings }, both) {
-  both.dataset.count = lineup ? "many" : models.length;
-  both.style.setProperty("--columns", models.length);
+function arrange(page, both) {
+  const { data: { lineup, models }, settings } = page;
+  both.dataset.count = lineup || isAcross(page) ? "many" : models.length;
+  both.style.setProperty("--columns", isAcross(page) ? 1 : models.length);
   both.dataset.detail = settings.detail;
 }
 
@@ -103,10 +111,12 @@ export function create(page) {
   const handlers = (index) => ({ onHover, onPick, onLayer: (layer) => layers.choose(layer, page.data.models[index]) });
   const pair = [0, 1].map((index) => new Side(page, handlers(index)));
   const columns = [0, 1, 2, 3, 4].map((index) => new Column(page, handlers(index)));
-  const both = el("div", { class: "sides" }, [...pair, ...columns].map(({ root }) => root));
-  const sides = () => (page.data.lineup ? columns : pair).slice(0, page.data.models.length);
+  const across = new Across(page, handlers(0));
+  const both = el("div", { class: "sides" }, [...pair, ...columns, across].map(({ root }) => root));
+  const sides = () => (isAcross(page) ? [across] : (page.data.lineup ? columns : pair).slice(0, page.data.models.length));
   const selection = () => select(page, loaded === page.data ? pinned : undefined);
 
+  both.table = () => positions(page.data, page.data.models, (model) => (isAcross(page) ? layersOf(page, model) : [layers.shownIn(model)]));
   page.controls.append(...inputs(page));
   page.body.append(strip, invitation, both, scrubRow(page, layers));
   // Work may end with no new picture, and the selection that waited for one must then be shown.
@@ -135,7 +145,7 @@ export function create(page) {
 
   function paint() {
     if (loaded !== page.data || !page.data.points.length) return;
-    page.data.models.forEach((model, index) => sides()[index].paint({ layer: layers.shownIn(model), focus: hovered ?? pinned, sense }));
+    sides().forEach((side, index) => side.paint({ layer: layers.shownIn(page.data.models[index]), focus: hovered ?? pinned, sense }));
     both.dataset.layer = layers.shown;
   }
 
@@ -153,10 +163,10 @@ export function create(page) {
     both.hidden = !points.length;
     if (!points.length) return layers.follow();
     arrange(page, both);
-    for (const side of [...pair, ...columns]) side.root.hidden = !sides().includes(side);
-    const legendHost = models.length > 1 ? both : pair[0].panels.map.root;
+    for (const side of [...pair, ...columns, across]) side.root.hidden = !sides().includes(side);
+    const legendHost = models.length > 1 || isAcross(page) ? both : pair[0].panels.map.root;
     if (legend.parentNode !== legendHost) legendHost.append(legend);
-    models.forEach((model, side) => sides()[side].load(model));
+    sides().forEach((side, place) => side.load(models[place]));
     layers.follow();
     paint();
   }
