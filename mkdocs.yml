@@ -71,6 +71,7 @@ nav:
       - lessons.md
       - views.md
       - models.md
+      - extending.md
   - Train on your data:
       - data.md
       - finetuning.md

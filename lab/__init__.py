@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lab.training.schedules import slanted_triangular
     from lab.weights.export import export
     from lab.weights.loading import load
+    from lab.weights.own_vectors import from_vectors
 
 __all__ = [
     "LabError",
@@ -31,6 +32,7 @@ __all__ = [
     "evaluate",
     "export",
     "finetune",
+    "from_vectors",
     "load",
     "mask",
     "pretrain",
@@ -46,6 +48,7 @@ _HOMES = {
     "evaluate": "lab.finetuning.evaluation",
     "export": "lab.weights.export",
     "finetune": "lab.finetuning.api",
+    "from_vectors": "lab.weights.own_vectors",
     "load": "lab.weights.loading",
     "mask": "lab.tasks.masked_text",
     "read_examples": "lab.data.examples",

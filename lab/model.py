@@ -14,6 +14,7 @@ from lab.downstream.answers import answers, as_examples, head_of, probabilities
 from lab.downstream.explanation import GRADIENTS, Explanation, explain
 from lab.errors import ModelError, TextError
 from lab.models.backbone import Backbone, Batch, Request
+from lab.models.own_modules import own_parts
 from lab.models.static import Static
 from lab.progress import Progress, silent
 from lab.storage import fingerprint
@@ -25,6 +26,7 @@ from lab.trace import Alignment, Trace
 STATIC = "static:"  # before a model's name, it asks for the embedding table alone
 _TOKENS_PER_BATCH = 512  # large enough for full speed on a CPU, small enough to stop soon
 _MOST_ATTENTION_WEIGHTS = 2**29  # 2 GB
+_MOST_SUMMED = 2**23  # weights, which takes a few milliseconds
 
 
 @dataclass(frozen=True)
@@ -73,10 +75,14 @@ class Model:
 
     @property
     def fingerprint(self) -> str:
-        """Names this model's results in a cache. It samples the weights too, so that it
-        follows changes made in memory."""
-        flat = [torch.atleast_1d(p.detach())[0].flatten()[:8] for p in self.backbone.parameters()]
-        return fingerprint(self.origin.version, torch.cat(flat).tolist())
+        """Names this model's results in a cache. It follows changes made in memory: by a sum of
+        the weights of a small model or a bare table, and by a sample of a large model's."""
+        weights = [each.detach().flatten() for each in self.backbone.parameters()]
+        marks: list[object] = [part.mark for part in own_parts(self.backbone).values()]
+        if self.backbone.layers == 0 or sum(map(len, weights)) <= _MOST_SUMMED:
+            marks += torch.stack([_sum_of_bits(each) for each in weights]).tolist()
+        sample = torch.cat([each[:8] for each in weights]).tolist()
+        return fingerprint(self.origin.version, sample, *marks)
 
     def to(self, device: str | torch.device) -> "Model":
         """Move the model itself to "cuda", "mps" or "cpu", and return it."""
@@ -230,6 +236,11 @@ class Model:
         count = sum(parameter.numel() for parameter in self.backbone.parameters())
         layers = self.backbone.layers
         return f"<Model {self.name}: {layers} layers, {count:,} parameters, on {self.device}>"
+
+
+def _sum_of_bits(weights: Tensor) -> Tensor:
+    """Unlike a sum of floats, it is the same in any order, and so on any number of threads."""
+    return weights.float().view(torch.int32).sum(dtype=torch.int32)
 
 
 def check_fits(model: Model, tokens: int, what: str) -> None:

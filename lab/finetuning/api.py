@@ -41,6 +41,9 @@ def finetune(
     `unlabelled`, `overwrite`, `device`, `precision`, `accumulate`, `compile`, `evaluate_every`,
     `report_every`, `save_every` and `tensorboard`.
 
+    `schedule` may be your own function `share(step, steps)`, and `attention` or `block` a class of
+    your own, as for `lab.load`. The run stores their names, so to resume it you pass them again.
+
     >>> lab.finetune("bert-mini", "demo-question-types").predict(["Who wrote Emma?"])
     """
     with progress_bar() as bar:

@@ -24,6 +24,7 @@ from lab.finetuning.backbones import copy_of, mean_row
 from lab.finetuning.layered import Layered, Layers
 from lab.finetuning.settings import Tuning
 from lab.model import Model
+from lab.models.own_modules import own_module
 from lab.models.ulmfit import Ulmfit
 from lab.pretraining.recipe import find_recipe
 from lab.pretraining.run import Pretraining
@@ -125,7 +126,8 @@ def language_model_run(
     claim = _claim(key) if is_alone else None
     if claim:
         _forget_if_damaged(folder)
-    if (claim or not is_alone) and not altered_parts(parent):  # a folder holds no code
+    has_code = options.get("schedule") or own_module(parent.backbone) or altered_parts(parent)
+    if (claim or not is_alone) and not has_code:  # a folder holds none, so its key cannot tell
         options |= {"out": folder, "resume": True}
     options |= settings | {"start_from": parent, "steps": steps}
     return _LanguageModelRun(tuning, claim, family, corpus, **options)

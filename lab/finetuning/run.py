@@ -1,5 +1,6 @@
 """One fine-tuning run: new, or resumed from its folder."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -27,19 +28,21 @@ from lab.finetuning.lora_network import Lora
 from lab.finetuning.objective import Task
 from lab.finetuning.settings import Tuning, check_combination, usual_tuning
 from lab.model import Model
+from lab.plugins import MODULES, module_among, take_plugins
 from lab.pretraining.options import checked, take_plan
 from lab.pretraining.run import Pretraining
 from lab.progress import Progress, silent
 from lab.training.events import Event, Finished, Noted
 from lab.training.hardware import advice_on_memory
 from lab.training.objective import TrainingError
+from lab.training.own_schedule import try_schedule
 from lab.training.plan import Plan
 from lab.training.process_group import join_process_group
 from lab.training.run import Run, record_of, refuse_changes
 from lab.training.state import State
 from lab.weights import runs
 from lab.weights.hub import full_name
-from lab.weights.loading import load
+from lab.weights.loading import to_start_from
 from lab.weights.tensor_files import damaged
 
 _PLAN = [field.name for field in fields(Plan) if field.name not in ("minutes", "held_out_tokens")]
@@ -86,14 +89,17 @@ class Finetuning(Run):
         )
         self._check_can_be_saved(model)
         self._asked = take_plan(given, _PLAN)
-        given = checked(Tuning, given, _PLAN)
+        roles = [*MODULES, *["schedule"] * callable(given.get("schedule"))]
+        self.plugins = take_plugins(given, roles)
+        given = checked(Tuning, given, [*_PLAN, *MODULES])
         self._world, self._progress = join_process_group(device), progress
         self.language_model: Pretraining | None = None
         self.lora: Lora | None = None
         self.lora_note = ""
         self._seen_before = ""  # the rows from which a fine-tuned parent learned
         if self.resumes:
-            self._reopen(strategy, data, held_out, given)
+            stored = self._require_same_code(model, "lab.finetune(..., resume=True, {})")
+            self._reopen(stored, strategy, data, held_out, given)
             self._note_if_another(model)
         else:
             self._begin(model, strategy or "full", data, held_out, given)
@@ -147,11 +153,12 @@ class Finetuning(Run):
         if data is None:
             raise TrainingError("There is nothing to learn: give data, such as demo-sentiment.")
         replace(Plan(steps=1), **self._asked)  # refused before any work is done
-        if not isinstance(source, Model):
-            source = load(source, device="cpu", progress=self._progress)
+        given_model = source
+        source = to_start_from(source, module_among(self.plugins), self._progress)
         self.model = storable(source)
-        if TASK in source.heads and strategy != "scratch":
-            self._seen_before = head_of(source).shape.seen
+        taught = given_model if isinstance(given_model, Model) else source  # a copy has no task
+        if TASK in taught.heads and strategy != "scratch":
+            self._seen_before = head_of(taught).shape.seen
         self.tuning = replace(usual_tuning(strategy, self.model), **given)
         check_fits(self.model, strategy, self.tuning)
         self.made = {"strategy": strategy, "parent": asdict(source.origin)}
@@ -161,6 +168,7 @@ class Finetuning(Run):
 
     def _reopen(
         self,
+        stored: dict[str, Any],
         strategy: str | None,
         data: Source | None,
         held_out: Source | None,
@@ -178,7 +186,7 @@ class Finetuning(Run):
             )
         try:
             refuse_changes({"strategy": strategy or made["strategy"]}, made, name)
-            before = asdict(Tuning(**checked(Tuning, made["settings"])))  # older runs have fewer
+            before = asdict(Tuning(**checked(Tuning, stored)))  # older runs have fewer
             plan = checked(Plan, made["asked"])
             sources = {part: made[part] and made[part]["source"] for part in ("data", "held_out")}
         except (KeyError, TypeError) as error:
@@ -203,11 +211,13 @@ class Finetuning(Run):
                 raise TrainingError(
                     f"{name} learned from other data: give the same, or start anew."
                 )
-        self.model = runs.load_run(self.folder)
+        self.model = runs.load_run(self.folder, module=module_among(self.plugins))
 
     def _note_if_another(self, model: Model | str | os.PathLike[str]) -> None:
         name = model.name if isinstance(model, Model) else full_name(os.fspath(model))
         parent = self.made["parent"]["source"]
+        if module := module_among(self.plugins):
+            name, parent = (each.removesuffix(f" with {module.name}") for each in (name, parent))
         if Path(name).name not in (Path(parent).name, self.folder and self.folder.name):
             self.notes.append(f"The run goes on from its own model, {parent}, and not {name}.")
 
@@ -244,6 +254,10 @@ class Finetuning(Run):
         if tuning.lm_epochs:
             options = {"seed": self.seed, "device": self._world.device, "progress": self._progress}
             options |= {"precision": self._asked.get("precision")}
+            if schedule := self.plugins.get("schedule"):
+                epoch = math.ceil(len(self.train) / tuning.batch)  # before the first stage's work
+                try_schedule(schedule, self._asked.get("steps") or math.ceil(tuning.epochs * epoch))
+                options["schedule"] = schedule.code
             try:
                 self.language_model = language_model_run(
                     self.model, identity_of(self.model), corpus, tuning, **options
@@ -290,9 +304,13 @@ class Finetuning(Run):
                     seed=self.seed,
                     lora=self.lora,
                 )
+            if schedule := self.plugins.get("schedule"):
+                try_schedule(schedule, task.steps)
+                task.rates = replace(task.rates, curve=schedule)
             every = max(task.epoch, _LEAST_STEPS_BETWEEN_EVALUATIONS)
             usual = Plan(steps=task.steps, evaluate_every=every, held_out_tokens=10**12)
-            self.made |= {"settings": asdict(tuning), "asked": self._asked | {"seed": self.seed}}
+            self._record_settings(asdict(tuning))
+            self.made["asked"] = self._asked | {"seed": self.seed}
             self._world.agree(self.made["settings"], self.made["asked"], self.train.fingerprint)
             self.state = State(task, replace(usual, **self._asked), self._world)
             if frozen:

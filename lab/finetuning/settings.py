@@ -8,6 +8,7 @@ from lab.data.notices import Advice
 from lab.downstream.shape import Kind, Layers
 from lab.errors import quoted
 from lab.model import Model
+from lab.models.gpt import Gpt
 from lab.pretraining.options import RangeChecks
 from lab.training.layer_rates import Curve, LayerRates
 from lab.training.objective import TrainingError
@@ -95,7 +96,8 @@ class Tuning(RangeChecks):
 
 def takes_markers(model: Model, strategy: str) -> bool:
     """GPT's three new tokens have to be learned, so a frozen model does without them."""
-    return {"attention", "causal", "cache"} <= model.offers and strategy != "frozen"
+    is_decoder = isinstance(model.backbone, Gpt) or {"attention", "causal", "cache"} <= model.offers
+    return is_decoder and strategy != "frozen"
 
 
 def usual_tuning(strategy: str, model: Model) -> Tuning:

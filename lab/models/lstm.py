@@ -5,6 +5,7 @@ It carries two things from token to token: its last output h, and a memory c of 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -49,10 +50,12 @@ def lstm_step(x: Tensor, h: Tensor, c: Tensor, weights: LstmWeights) -> Step:
     return Step(i, f, o, g, h, c)
 
 
-def lstm_steps(x: Tensor, state: State, weights: LstmWeights) -> Step:
+def lstm_steps(
+    x: Tensor, state: State, weights: LstmWeights, cell: Callable[..., Step] = lstm_step
+) -> Step:
     """Read `x` (batch, token, inputs), a token at a time. Each result is (batch, token, ...)."""
     (h, c), steps = state, []
     for token in x.unbind(dim=-2):
-        steps.append(step := lstm_step(token, h, c, weights))
+        steps.append(step := cell(token, h, c, weights))
         h, c = step.h, step.c
     return Step(*(torch.stack(each, dim=-2) for each in zip(*steps, strict=True)))

@@ -112,17 +112,18 @@ class WeightDroppedLstm(nn.Module):
 
     def steps(self, x: Tensor, state: State | None = None) -> Step:
         """The gates, cells and outputs for `x` (batch, token, inputs)."""
+        return lstm_steps(x, state or self._zeros(x), self.weights())
 
+    def weights(self) -> LstmWeights:
         def reordered(weight: Tensor) -> Tensor:
             i, f, g, o = weight.chunk(4)  # as the library and the released weights have them
             return torch.cat([i, f, o, g])
 
-        weights = LstmWeights(
+        return LstmWeights(
             input=reordered(self.input_weight).T,
             hidden=reordered(self.weight_dropout(self.hidden_weight)).T,
             bias=reordered(self.input_bias + self.hidden_bias),
         )
-        return lstm_steps(x, state or self._zeros(x), weights)
 
     def forward(self, x: Tensor, state: State | None = None) -> tuple[Tensor, State]:
         """`steps(x, state).h` and the last state, by a faster route."""

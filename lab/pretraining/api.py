@@ -34,6 +34,10 @@ def pretrain(
     `overwrite`, `held_out`, `device`, `precision`, `accumulate`, `compile`, `evaluate_every`,
     `held_out_tokens`, `report_every`, `save_every` and `tensorboard`.
 
+    Your own code goes in as `schedule=share`, for BERT as `masking=choose`, and for GPT and BERT as
+    `attention=MyAttention` or `block=MyBlock`. The run stores their names, so to resume it you pass
+    them again.
+
     >>> model = lab.pretrain("bert", "demo-corpus", steps=200, masking="span")
     """
     with progress_bar() as bar:

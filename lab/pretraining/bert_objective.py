@@ -1,6 +1,8 @@
 """BERT's tasks (`bert.py`) as the loop takes them: in padded batches, a slice at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.random import Generator
 
 from lab.model import Model
 from lab.models.backbone import Batch
+from lab.plugins import Plugin, PluginError
 from lab.pretraining import bert
 from lab.pretraining.bert_pairs import Chunks
 from lab.pretraining.bert_settings import BertTraining
@@ -19,6 +22,8 @@ from lab.text import masking
 from lab.text.pieces import describe_vocabulary
 from lab.text.pmi import count_collocations
 from lab.training.objective import Slice, Tensors, TrainingError, chance
+
+_ROWS_TRIED = 200
 
 
 class BertObjective(TransformerObjective):
@@ -46,6 +51,18 @@ class BertObjective(TransformerObjective):
         self.masking = masking.Recipe(
             settings.masking, settings.mask_rate, settings.mask_shares, collocations=collocations
         )
+
+    def mask_with(self, strategy: Plugin) -> None:
+        """It is tried on the first rows, so that most faults show before the run starts."""
+        if not self.is_masked:
+            raise TrainingError(f"{strategy.title} needs the objective masked: choose that.")
+        self.masking = replace(self.masking, strategy=strategy)
+        tried = [self.draw(0, range(self.rows)), *islice(self.held_out(_ROWS_TRIED), 1)]
+        if not any(each.counts[self.words] for each in tried):
+            raise PluginError(
+                f"{strategy.title} returned no position to guess in any of the first rows, "
+                "so there is nothing to learn: choose some."
+            )
 
     def draw(self, step: int, rows: range) -> Slice:
         count = len(self.chunks)

@@ -59,7 +59,9 @@ def describe_run(made: dict[str, Any], vocabulary: str) -> About:
         task = "right to left" if settings["backward"] else "left to right"
     elif family == "bert":
         task = settings["objective"].replace("-", " ")
-        if task == "masked":
+        if "masking" in made.get("code", ()):
+            task += f" by {settings['masking']}"
+        elif task == "masked":
             task += f", {100 * settings['mask_rate']:g}%{_UNITS[settings['masking']]}"
     source = (made["corpus"]["source"] or "text from Python").split("::")[0]
     text = (made.get("held_out") or made["corpus"])["fingerprint"]

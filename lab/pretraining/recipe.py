@@ -90,6 +90,7 @@ class Recipe(ABC, Generic[S]):
     """
 
     sizes: Mapping[str, S]  # one for each of SIZES; "base" is the paper's model
+    takes: tuple[str, ...] = ("schedule",)  # the keywords that may pass a user's own code
     continued_rate: float | None = None  # for a loaded model, if a preset's would ruin it
     # The int is a seed. It trains `model.backbone` and `model.heads` in place, and leaves their
     # values as they are for now. A text that is too short for the settings raises TrainingError.

@@ -11,7 +11,10 @@ import torch
 from lab.data.corpus import open_corpus
 from lab.data.fetching.sources import Source
 from lab.model import Model, Origin
+from lab.models.own_modules import own_module, put_in, try_module
+from lab.plugins import module_among, take_plugins
 from lab.pretraining.advice import on_divergence, on_unknown_words
+from lab.pretraining.bert_objective import BertObjective
 from lab.pretraining.held_out import hold_out, unseen_part
 from lab.pretraining.options import checked, take_plan
 from lab.pretraining.recipe import FAMILIES, Settings, Text, find_recipe
@@ -20,16 +23,18 @@ from lab.training.events import Event
 from lab.training.hardware import advice_on_memory
 from lab.training.measures import Diverged
 from lab.training.objective import Objective, TrainingError
+from lab.training.own_schedule import share_of_peak, try_schedule
 from lab.training.plan import Plan
 from lab.training.process_group import join_process_group
 from lab.training.run import Run, record_of, refuse_changes
 from lab.training.state import State
 from lab.weights import runs
 from lab.weights.copies import private_copy
-from lab.weights.loading import load
+from lab.weights.loading import to_start_from
 from lab.weights.tensor_files import damaged
 
 _PLAN = [field.name for field in fields(Plan)]
+_STEPS_GUESSED = 10_000  # to try a schedule with, under a time budget
 Parent = Model | str | os.PathLike[str]
 
 
@@ -61,24 +66,37 @@ class Pretraining(Run):
         )
         self._check_can_be_saved(start_from)
         asked = take_plan(given, _PLAN)
-        given = checked(type(self.recipe.preset(size)), given, _PLAN)
+        roles = [
+            each for each in self.recipe.takes if each != "masking" or callable(given.get(each))
+        ]
+        self.plugins = take_plugins(given, roles)
+        given = checked(type(self.recipe.preset(size)), given, [*_PLAN, *roles])
         world = join_process_group(device)
 
         with torch.random.fork_rng(devices=[]), advice_on_memory():
             self.made = {"family": family, "size": size or "tiny"}
             if self.resumes:
-                self._reopen(size, asked, given, corpus, held_out, progress)
+                stored = self._require_same_code(start_from, "lab.pretrain(..., resume=True, {})")
+                self._reopen(stored, size, asked, given, corpus, held_out, progress)
             else:
                 self._begin(asked, given, corpus, held_out, start_from, progress)
             self.settings = replace(self.settings, steps=self.plan.steps or self.settings.steps)
             torch.default_generator.manual_seed(self.plan.seed)
             with self._keeping_frozen():
                 self.objective = self._new_objective()
-        self.made |= {"settings": asdict(self.settings), "plan": asdict(self.plan)}
+            if "masking" in self.plugins:
+                assert isinstance(self.objective, BertObjective)
+                self.objective.mask_with(self.plugins["masking"])
+        self._record_settings(asdict(self.settings))
+        self.made["plan"] = asdict(self.plan)
         self.notes += dict.fromkeys(self.text.training.notices + self.text.held_out.notices)
         self.notes += on_unknown_words(self.model.tokenizer, self.text.held_out)
         world.agree(self.made["settings"], self.made["plan"], self.text.training.fingerprint)
         self.state = State(self.objective, self.plan, world)
+        if schedule := self.plugins.get("schedule"):
+            try_schedule(schedule, self.plan.steps or _STEPS_GUESSED)
+            peak = self.settings.rate
+            self.state.rate = lambda step, steps: peak * share_of_peak(schedule, step, steps)
 
     def events(self, stop: Callable[[], bool] = lambda: False) -> Iterator[Event]:
         """Train, one event at a time. Once `stop` says so, the run saves itself and ends."""
@@ -87,6 +105,8 @@ class Pretraining(Run):
         except Diverged as error:
             usual = self.recipe.preset(self.made["size"]).rate
             advice = on_divergence(self.settings, usual, self.state.precision, bool(self.folder))
+            if module := own_module(self.model.backbone):
+                advice += f". {module.title} may also be the cause"
             raise Diverged(error.step, error.sign, advice) from None
 
     def _new_objective(self) -> Objective:
@@ -119,14 +139,15 @@ class Pretraining(Run):
         else:
             tokenizer = recipe.tokenizer(self.text, self.settings)
             backbone, heads = recipe.network(self.settings, len(tokenizer))
+            if module := module_among(self.plugins):
+                put_in(backbone, module)
+                try_module(backbone)
             self.model = Model(backbone, tokenizer, heads, origin)
             recipe.prime(self.model, self.text, self.settings)
 
     def _parent(self, source: Parent, given: dict[str, Any], progress: Progress) -> Model:
         """A copy to train, whose shape the settings take over."""
-        if not isinstance(source, Model):
-            source = load(source, device="cpu", progress=progress)
-        parent = private_copy(source)
+        parent = private_copy(to_start_from(source, module_among(self.plugins), progress))
         if not self.recipe.accepts(parent):
             fitting = [name for name in FAMILIES if find_recipe(name).accepts(parent)]
             advice = f"name the family {fitting[0]}" if fitting else "choose another model"
@@ -141,6 +162,7 @@ class Pretraining(Run):
 
     def _reopen(
         self,
+        stored: dict[str, Any],
         size: str | None,
         asked: dict[str, Any],
         given: dict[str, Any],
@@ -157,7 +179,7 @@ class Pretraining(Run):
         try:
             wanted = {"family": self.made["family"], "size": size or made["size"]}
             refuse_changes(wanted, made, name)
-            self.settings = kind(**checked(kind, made["settings"]))
+            self.settings = kind(**checked(kind, stored))
             before = Plan(**checked(Plan, made["plan"]))
             sources = {part: made[part] and made[part]["source"] for part in ("corpus", "held_out")}
             marks = [made[part] and made[part]["fingerprint"] for part in sources]
@@ -181,9 +203,8 @@ class Pretraining(Run):
                 f"{name} was trained on another text: give the same corpus, "
                 "or start a new run from it (--from)."
             )
-        self.model = runs.load_run(
-            self.folder, weights=not (self.folder / runs.CHECKPOINT).exists()
-        )
+        weights = not (self.folder / runs.CHECKPOINT).exists()
+        self.model = runs.load_run(self.folder, weights=weights, module=module_among(self.plugins))
 
     def _read(self, corpus: Source, held_out: Source | None, progress: Progress) -> None:
         parts = []

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from lab.data.fetching.sources import Source
 from lab.errors import ModelError, quoted
 from lab.model import Model
+from lab.plugins import Plugin
 from lab.progress import Progress, silent
 from lab.tasks.collocations import DEMO_CORPUS, corpus_collocations
 from lab.text.masking import FATES, Masked, MaskingError, Recipe, mask_ids
+from lab.text.own_masking import Choose
 from lab.text.pieces import describe_vocabulary
 from lab.trace import Alignment
 
@@ -41,7 +43,7 @@ class MaskedText:
 def mask(
     model: Model,
     text: str,
-    strategy: str = "token",
+    strategy: str | Choose = "token",
     rate: float = 0.15,
     seed: int = 0,
     *,
@@ -54,12 +56,16 @@ def mask(
     `shares` of the chosen become [MASK], become a random token, and are kept. PMI counts its
     collocations in `corpus`.
 
+    `strategy` may be your own function `choose(tokens, rng)`, which returns the positions to hide.
+    It decides how many, so `rate` is then not used.
+
     >>> lab.mask(model, "They play chess.", seed=1).fates
     """
     if not isinstance(model, Model):
         raise ModelError(f"{quoted(model)} is not a model: pass what lab.load returns.")
     counted = corpus_collocations(model, corpus).found if strategy == "pmi" else None
-    recipe = Recipe(strategy, rate, shares, collocations=counted)
+    chooser = Plugin("masking", strategy) if callable(strategy) else strategy
+    recipe = Recipe(chooser, rate, shares, collocations=counted)
     return mask_aligned(model, model.align(text, pair), recipe, seed)
 
 

@@ -16,6 +16,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from lab.errors import LabError, ModelError, quoted
+from lab.plugins import Plugin
+from lab.text.own_masking import chosen_by, runs_of
 from lab.text.pieces import Ids, Positions, Vocabulary
 from lab.text.pmi import Collocations
 
@@ -37,16 +39,17 @@ class MaskingError(LabError):
 @dataclass(frozen=True)
 class Recipe:
     """`rate` is the share of the tokens that is chosen. `shares` says what becomes of a chosen
-    one: [MASK], a random token, or itself. "pmi" needs `collocations`."""
+    one: [MASK], a random token, or itself. "pmi" needs `collocations`. A user's own strategy
+    decides for itself how many it chooses."""
 
-    strategy: str = "token"
+    strategy: str | Plugin = "token"
     rate: float = 0.15
     shares: tuple[float, float, float] = (0.8, 0.1, 0.1)
     most: int | None = None  # BERT chose at most 20 of 128
     collocations: Collocations | None = None
 
     def __post_init__(self) -> None:
-        if self.strategy not in STRATEGIES:
+        if not isinstance(self.strategy, Plugin) and self.strategy not in STRATEGIES:
             raise MaskingError(
                 f"There is no masking strategy {quoted(self.strategy)}: "
                 "choose token, word, span or pmi."
@@ -105,10 +108,10 @@ def mask_ids(ids: Ids, vocabulary: Vocabulary, rng: Generator, recipe: Recipe = 
     positions = np.arange(sizes.sum()) + (spans[:, 1] - sizes.cumsum()).repeat(sizes)
 
     # BERT draws a fate for each piece, also within a whole word; SpanBERT and PMI, for each unit.
-    if recipe.strategy in ("token", "word"):
-        luck = rng.random(len(positions))
-    else:
+    if recipe.strategy in ("span", "pmi"):
         luck = np.repeat(rng.random(len(spans)), sizes)
+    else:
+        luck = rng.random(len(positions))
     to_mask, to_random, _ = recipe.shares
     fates = np.zeros(len(ids), dtype=np.uint8)
     fates[positions] = MASK + (luck >= to_mask) + (luck >= to_mask + to_random)
@@ -130,6 +133,8 @@ def draw_span_lengths(rng: Generator, count: int) -> Positions:
 def _choose(
     ids: Ids, vocabulary: Vocabulary, rng: Generator, recipe: Recipe, budget: int
 ) -> Positions:
+    if isinstance(recipe.strategy, Plugin):
+        return runs_of(chosen_by(recipe.strategy, ids, vocabulary, rng))
     if recipe.strategy == "token":
         chosen = np.sort(rng.permutation(np.flatnonzero(~vocabulary.is_special[ids]))[:budget])
         units: Positions = chosen[:, None] + np.arange(2)

@@ -1,6 +1,7 @@
 """What masking must know of a vocabulary in order to find words in token ids alone."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -25,6 +26,8 @@ class Vocabulary:
     joins_left: Flags  # it goes on with the word before it, as "##ing" does
     joins_right: Flags  # the next piece may go on with it, which is untrue of a comma
     ordinary_ids: Positions  # what a random replacement is drawn from
+    tokens: Sequence[str] = ()  # as they are spelled
+    blank_ids: frozenset[int] = frozenset()  # [UNK] and [MASK], which may stand for any word
 
     def words(self, ids: Ids, breaks: Ids | None = None) -> tuple[Positions, Positions]:
         """Where each word starts and where it ends. No word runs over a position in `breaks`."""
@@ -45,19 +48,20 @@ def describe_vocabulary(tokenizer: Tokenizer) -> Vocabulary:
     if tokenizer not in _described:
         special = np.zeros(len(tokenizer), dtype=bool)
         special[list(tokenizer.special_ids)] = True
-        left, right = (np.array(flags, dtype=bool) & ~special for flags in _joins(tokenizer))
-        roles = tokenizer.roles
+        tokens, roles = [tokenizer.token(each) for each in range(len(tokenizer))], tokenizer.roles
+        left, right = (np.array(each, dtype=bool) & ~special for each in _joins(tokenizer, tokens))
+        ordinary = np.flatnonzero(~special)
+        blanks = frozenset(roles[role] for role in ("unk", "mask") if role in roles)
         _described[tokenizer] = Vocabulary(
-            roles.get("mask"), roles.get("pad"), special, left, right, np.flatnonzero(~special)
+            roles.get("mask"), roles.get("pad"), special, left, right, ordinary, tokens, blanks
         )
     return _described[tokenizer]
 
 
-def _joins(tokenizer: Tokenizer) -> tuple[list[bool], list[bool]]:
+def _joins(tokenizer: Tokenizer, tokens: list[str]) -> tuple[list[bool], list[bool]]:
     size = len(tokenizer)
     if not isinstance(tokenizer, PieceTokenizer):  # every token is a whole word
         return [False] * size, [False] * size
-    tokens = [tokenizer.token(number) for number in range(size)]
     model = tokenizer.backend.model
     if prefix := getattr(model, "continuing_subword_prefix", None):  # WordPiece's "##"
         return [token.startswith(prefix) for token in tokens], [True] * size

@@ -19,7 +19,8 @@ from lab.weights.tensor_files import damaged, fill, read_tensors, tensors_of, wr
 def save_checkpoint(state: State, file: Path) -> None:
     """Every process calls this, and the leader writes."""
     weights = tensors_of(state.objective)
-    if not all(each.isfinite().all() for each in weights.values()):
+    buffers = dict(state.objective.named_buffers())  # a user's mask may be made of -inf
+    if any((t.isnan() if name in buffers else ~t.isfinite()).any() for name, t in weights.items()):
         raise Diverged(state.position.step, "some weights are no longer numbers")
     tensors = _named("weights", weights) | _named("carried", _gather_carried(state))
     if not state.world.leads:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from lab.plugins import Plugin
 from lab.training import schedules
+from lab.training.own_schedule import share_of_peak
 
 Curve = Literal["constant", "linear", "cosine", "slanted"]
 
@@ -13,7 +15,7 @@ class LayerRates:
     """Each layer's learning rate at each step: a schedule, lower rates for lower layers, and
     gradual unfreezing. `depth` counts down from the task's own layers, which are 0."""
 
-    curve: Curve
+    curve: Curve | Plugin
     peak: float
     cut: float = 0.1  # the share of the steps in which the rate rises
     ratio: float = 32  # slanted: the peak over the lowest rate
@@ -21,6 +23,8 @@ class LayerRates:
     thaw_every: int = 0  # gradual unfreezing: the steps after which one more layer learns
 
     def rate(self, step: int, steps: int) -> float:
+        if isinstance(self.curve, Plugin):
+            return self.peak * share_of_peak(self.curve, step, steps)
         if self.curve == "constant":
             return self.peak
         if self.curve == "slanted":

@@ -43,7 +43,7 @@ def _events(
 
     reported = at.step
     while not clock.is_over:
-        rate = state.objective.rate(at.step, clock.steps)
+        rate = state.rate(at.step, clock.steps)
         clock.tick(take_step(state, rate, tally), stop())
 
         if clock.report_is_due():

@@ -43,12 +43,14 @@ class ProcessGroup:
         mine = range(self.rank * accumulate, (self.rank + 1) * accumulate)
         return [range(rows * each // count, rows * (each + 1) // count) for each in mine]
 
-    def wrap(self, module: nn.Module) -> nn.Module:
+    def wrap(self, module: nn.Module, *, may_skip_weights: bool = False) -> nn.Module:
         """The module, with its gradients averaged over the processes."""
         if self.size == 1:
             return module
         gpus = [self.device.index] if self.device.type == "cuda" else None
-        return DistributedDataParallel(module, gpus, gradient_as_bucket_view=True)
+        return DistributedDataParallel(
+            module, gpus, gradient_as_bucket_view=True, find_unused_parameters=may_skip_weights
+        )
 
     def sharing_gradients(self, wrapped: Any, now: bool) -> AbstractContextManager[None]:
         """Accumulated gradients need to travel only once, with the last slice."""

@@ -10,10 +10,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from lab.model import Model
+from lab.plugins import PluginError
 from lab.storage import written_aside
 from lab.text.tokenizer import PieceTokenizer
 from lab.training.checkpoints import restore_checkpoint, save_checkpoint
-from lab.training.events import Event, Finished, Noted
+from lab.training.events import Event, Finished, Noted, Saved
 from lab.training.log import Board, append_event, read_events, write_events
 from lab.training.loop import train
 from lab.training.objective import TrainingError
@@ -100,7 +101,7 @@ class Recording:
         state.world.agree(state.position.step)
         start = state.position.step
         unseen: list[Event] = []  # by TensorBoard, which is still showing the old run
-        for event in with_notes(notes, state, train(state, self._save, stop)):
+        for event in with_notes(notes, state, self._train(stop)):
             if state.world.leads:
                 with _plain_errors(self.folder):
                     append_event(self._place / runs.EVENTS, event)
@@ -115,6 +116,21 @@ class Recording:
 
     def close(self) -> None:
         self._held.close()
+
+    def _train(self, stop: Callable[[], bool]) -> Iterator[Event]:
+        """A fault in the user's code comes before a step changes a weight, so the run is saved."""
+        state, start = self.state, self.state.position.step
+        try:
+            yield from train(state, self._save, stop)
+        except PluginError as error:
+            at = state.position
+            is_sound = state.objective.training or at.evaluated == at.step  # not failing its test
+            if not (is_sound and at.step > start and self.is_in_place and state.world.size == 1):
+                raise
+            self._save(state)
+            yield Saved(at.step)
+            saved = f"{error} The run is saved at step {at.step:,}, and can be resumed."
+            raise PluginError(saved) from error.__cause__
 
     def _save(self, state: State) -> None:
         with _plain_errors(self.folder):

@@ -12,6 +12,8 @@ from torch import nn
 from lab.downstream.shape import TASK
 from lab.errors import quoted
 from lab.model import Model
+from lab.models.own_modules import own_module
+from lab.plugins import MODULES, YOURS, Plugin, ask_for, module_among
 from lab.training.events import Event
 from lab.training.loop import train
 from lab.training.objective import TrainingError
@@ -20,6 +22,7 @@ from lab.training.state import State
 from lab.weights import runs
 from lab.weights.alterations import refuse_altered
 from lab.weights.networks import is_of_a_family, whole, without_task
+from lab.weights.tensor_files import damaged
 
 
 class Run:
@@ -28,6 +31,7 @@ class Run:
     model: Model
     state: State
     made: dict[str, Any]
+    plugins: dict[str, Plugin]  # the user's own code, by the keyword that passed it
 
     def __init__(
         self,
@@ -72,6 +76,31 @@ class Run:
         if self.folder is not None and isinstance(given, Model) and is_of_a_family(given):
             advice = "leave out `out`, and save the result's state_dict yourself"
             refuse_altered(without_task(given), advice)
+
+    def _record_settings(self, settings: Mapping[str, Any]) -> None:
+        """Of the user's functions, only the names. A module is named with the network."""
+        names = {role: each.name for role, each in self.plugins.items() if role not in MODULES}
+        self.made["settings"] = {**settings, **{role: YOURS + names[role] for role in names}}
+        if names:
+            self.made["code"] = names
+
+    def _require_same_code(self, parent: object, call: str) -> dict[str, Any]:
+        """For resuming, with a module that may come in `parent`. Gives the stored settings, less
+        those that name code. `call` is as for `ask_for`."""
+        assert self.folder is not None
+        record, whose = runs.read_record(self.folder), f"The run in {self.folder}"
+        needed = runs.code_in(record["made"], self.folder)
+        needed |= runs.code_in(record["network"], self.folder)
+        brought = own_module(parent.backbone) if isinstance(parent, Model) else None
+        if brought and not module_among(self.plugins):
+            self.plugins[brought.role] = brought
+        for role in needed.keys() - self.plugins.keys():
+            raise ask_for(role, needed[role], whose, call)
+        given = {role: each.name for role, each in self.plugins.items()}
+        refuse_changes(given, dict.fromkeys(given, "the lab's own") | needed, whose)
+        if not isinstance(settings := record["made"].get("settings"), dict):
+            raise damaged(self.folder / runs.RECORD)
+        return {name: value for name, value in settings.items() if name not in needed}
 
     @contextmanager
     def _keeping_frozen(self) -> Iterator[set[nn.Parameter]]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 
+from lab.models.own_modules import own_parts
 from lab.training.clock import Position
 from lab.training.hardware import advice_on_memory, choose_accumulation, choose_precision
 from lab.training.muon import Muon
@@ -16,6 +17,10 @@ class State:
     def __init__(self, objective: Objective, plan: Plan, world: ProcessGroup) -> None:
         self.objective, self.plan, self.world = objective, plan, world
         self.position = Position()
+        self.rate = objective.rate  # unless the user has a schedule of their own
+        own = [part.plugin for part in own_parts(objective).values()]
+        if own and plan.compile:
+            raise TrainingError(f"{own[0].title} runs as it is written: leave out compile.")
         with advice_on_memory():
             accumulate = choose_accumulation(objective, plan.accumulate, world.size, world.device)
             self.optimiser = objective.to(world.device).optimiser()
@@ -37,5 +42,5 @@ class State:
         self.carried: list[Tensors] = [{} for _ in self.slices]
         # Small gradients would vanish in fp16, so the loss is scaled up, and they down again.
         self.scaler = torch.GradScaler(world.device.type, enabled=self.precision == "fp16")
-        self.wrapped = world.wrap(objective)
+        self.wrapped = world.wrap(objective, may_skip_weights=bool(own))
         self.forward: Any = torch.compile(self.wrapped) if plan.compile else self.wrapped

@@ -1,7 +1,8 @@
 """How a model in memory differs from the stock network that its settings describe.
 
 A user may replace a module, hook it or change one of its attributes. Files hold settings and
-weights but no code, so such a model can be trained, and cannot be stored.
+weights but no code, so such a model can be trained, and cannot be stored. An attention
+or block that was passed to the lab is no alteration, because it can be passed again.
 """
 
 from collections.abc import Mapping
@@ -14,6 +15,8 @@ from torch import nn
 
 from lab.errors import ModelError
 from lab.model import Model
+from lab.models.own_modules import OwnPart, own_parts, put_in
+from lab.plugins import Plugin
 from lab.text.tokenizer import PieceTokenizer
 from lab.weights.networks import describe, rebuild, whole
 
@@ -25,6 +28,8 @@ def outline(described: Mapping[str, Any], tokenizer: object) -> nn.Module:
     assert isinstance(tokenizer, PieceTokenizer)
     with torch.device("meta"):
         (backbone, heads), _ = rebuild(described, tokenizer.backend)
+    for role in described.get("code", ()):
+        put_in(backbone, Plugin(role, nn.Identity))
     return whole(backbone, nn.ModuleDict(heads))
 
 
@@ -34,7 +39,8 @@ def altered_parts(model: Model) -> list[str]:
     own, stock = (dict(each.named_modules(remove_duplicate=False)) for each in networks)
     shared = {name.rpartition(".")[0] for name in _tied(networks[0]) ^ _tied(networks[1])}
     altered: list[str] = []
-    for name in own | stock:
+    users_own = tuple(f"{name}." for name in own_parts(networks[1]))
+    for name in (each for each in own | stock if not each.startswith(users_own)):
         is_same = name in own and name in stock and _is_same(name, own, stock)
         is_same = is_same and name not in shared
         if not (is_same or any(name.startswith(f"{outer}.") for outer in altered)):
@@ -83,6 +89,8 @@ def _is_same(name: str, own: Mapping[str, nn.Module], stock: Mapping[str, nn.Mod
         return False
     if _shapes(part) != _shapes(usual):
         return False
+    if isinstance(part, OwnPart):
+        return True
     if type(part).__module__.startswith("transformers."):  # loading leaves its own marks on them
         return True
     found, wanted = attributes(part), attributes(usual)

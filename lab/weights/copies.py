@@ -12,6 +12,7 @@ from lab.downstream.shape import TASK
 from lab.errors import ModelError, quoted
 from lab.model import Model
 from lab.models.backbone import Batch
+from lab.models.own_modules import own_module, own_parts, put_in
 from lab.text.tokenizer import PieceTokenizer
 from lab.weights.alterations import attributes, outline
 from lab.weights.networks import ADAPTER, describe, rebuild, whole
@@ -98,13 +99,18 @@ def draw_afresh(model: Model) -> None:
     assert isinstance(model.tokenizer, PieceTokenizer)
     (backbone, heads), _ = rebuild(describe(model), model.tokenizer.backend, fresh=True)
     drawn = whole(backbone, nn.ModuleDict(heads)).state_dict()
+    if module := own_module(model.backbone):
+        put_in(model.backbone, module)
     network = whole(model.backbone, model.heads)
+    made_anew = tuple(f"{name}." for name in own_parts(network))
     own = network.state_dict()
     fitting = {
         name: drawn[name] for name in own.keys() & drawn if own[name].shape == drawn[name].shape
     }
     owners = [
-        name.rpartition(".")[0] for name, _ in network.named_parameters() if name not in fitting
+        name.rpartition(".")[0]
+        for name, _ in network.named_parameters()
+        if name not in fitting and not name.startswith(made_anew)
     ]
     for name in dict.fromkeys(owners):
         if not (reset := getattr(network.get_submodule(name), "reset_parameters", None)):

@@ -17,6 +17,7 @@ from lab.errors import ModelError
 from lab.model import Model
 from lab.models.bert import Bert
 from lab.models.gpt import Gpt
+from lab.models.own_modules import own_module
 from lab.storage import written_aside
 from lab.text.tokenizer import PieceTokenizer
 from lab.weights import published
@@ -71,6 +72,10 @@ def export(
         )
     if backbone:
         model = without_task(model)
+    if module := own_module(model.backbone):
+        raise ModelError(
+            f"{module.title} is not in transformers: keep {model.name} as a run, with out=."
+        )
     refuse_altered(model, "save its state_dict yourself")
     try:
         if target.exists() and (target.is_file() or any(target.iterdir())):

@@ -1,6 +1,7 @@
 """`lab.load`: one way in for hub ids, runs, other folders and files of word vectors."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,9 +12,12 @@ from lab.devices import choose_device
 from lab.downstream.shape import TASK
 from lab.errors import ModelError, quoted
 from lab.model import STATIC, Model, Origin
+from lab.models.own_modules import own_module, put_in_trained, try_module
+from lab.plugins import MODULES, Plugin, module_among, take_plugins
 from lab.progress import Progress, progress_bar
 from lab.weights import published
 from lab.weights.converted import load_fastai_model, load_released_vectors, load_vectors, version_of
+from lab.weights.copies import private_copy
 from lab.weights.elmo_hdf5 import is_released_elmo, load_released_elmo
 from lab.weights.fastai_files import is_fastai_model
 from lab.weights.files import check_weight_files, read_settings, read_tokenizer, read_weights
@@ -30,6 +34,8 @@ def load(
     *,
     device: str | torch.device | None = None,
     progress: Progress | None = None,
+    attention: Callable[[int, int], torch.nn.Module] | None = None,
+    block: Callable[[int, int], torch.nn.Module] | None = None,
 ) -> Model:
     """Load a model, with its tokenizer and its heads, ready to read a text.
 
@@ -60,23 +66,53 @@ def load(
     Meanwhile, `progress` is called with what is being done and the share that is finished, or
     `None` if that is unknown. By default, a bar is drawn on standard error.
 
+    `attention` or `block` is a class of your own, which takes the place of ours in every layer of
+    a GPT or a BERT. Its parameters keep the model's values where their names and shapes match. A
+    run that was trained with such a class needs it again.
+
     The result is a `Model` with dropout switched off. No code from its files is ever run. If it
     cannot be found, downloaded or read, a `LabError` says what to do.
     """
+    module = module_among(take_plugins({"attention": attention, "block": block}, MODULES))
     if progress is None:
         with progress_bar() as bar:
-            return load(source, device=device, progress=bar)
+            return _load(source, device, bar, module)
+    return _load(source, device, progress, module)
+
+
+def to_start_from(
+    source: Model | str | os.PathLike[str], module: Plugin | None, progress: Progress
+) -> Model:
+    """The parent of a run, with the user's module in it. A model that is passed stays as it is."""
+    if not isinstance(source, Model):
+        return _load(source, "cpu", progress, module)
+    return _with_module(private_copy(source), module) if module else source
+
+
+def _with_module(model: Model, module: Plugin) -> Model:
+    put_in_trained(model.backbone, module)
+    try_module(model.backbone)
+    model.origin = replace(model.origin, source=f"{model.name} with {module.name}")
+    return model
+
+
+def _load(
+    source: str | os.PathLike[str],
+    device: str | torch.device | None,
+    progress: Progress,
+    module: Plugin | None,
+) -> Model:
     if not isinstance(source, str | os.PathLike) or not (name := os.fspath(source).strip()):
         raise ModelError("No model was named: give a Hugging Face id or a model's folder.")
     if name.startswith(STATIC):
-        whole = load(name.removeprefix(STATIC), device="cpu", progress=progress)
+        whole = _load(name.removeprefix(STATIC), "cpu", progress, module)
         return whole.static().to(choose_device(device))
 
     chosen = choose_device(device)
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises on "~nobody")
     try:
         if is_run(path):
-            model = load_run(path)
+            model = load_run(path, module=module)
             check_is_trained(path)
         elif name in shipped_names():
             model = load_run(FOLDER / name)
@@ -91,13 +127,15 @@ def load(
         elif os.path.isdir(path) and _is_meant_as_folder(name, path):  # noqa: PTH112
             model = _from_folder(path, str(path.resolve()))
         elif run := _saved_run(name):
-            model = load_run(run)
+            model = load_run(run, module=module)
         elif name.lower() in RELEASES:
             model = _from_release(name.lower(), progress)
         else:
             model = _from_folder(_fetched(name, progress), full_name(name))
     except PermissionError as error:
         raise ModelError(f"{error.filename} may not be read: change its permissions.") from error
+    if module and not own_module(model.backbone):
+        model = _with_module(model, module)
     return model.to(chosen)
 
 

@@ -1,7 +1,7 @@
 """A network as JSON, and back: its family, its settings, its heads and its special tokens.
 
 The weights are the `state_dict` of the backbone and of the heads. A fine-tuned model also has
-"task", which is its `TaskShape`.
+"task", which is its `TaskShape`. One with a user's own module has its name under "code".
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -21,6 +21,7 @@ from lab.errors import ModelError
 from lab.model import Model
 from lab.models import bert, elmo, gpt, ulmfit, word2vec
 from lab.models.backbone import Backbone
+from lab.models.own_modules import own_module
 from lab.models.static import Static
 from lab.text.characters import CharacterTokenizer
 from lab.text.tokenizer import PieceTokenizer
@@ -98,13 +99,15 @@ def describe(model: Model) -> dict[str, Any]:
     roles = {role: tokenizer.token(number) for role, number in tokenizer.roles.items()}
     heads = [name for name in model.heads if name != TASK]
     described = {"family": family.name, "settings": settings, "heads": heads, "roles": roles}
+    if module := own_module(model.backbone):
+        described["code"] = {module.role: module.name}
     return described | ({TASK: asdict(head_of(model).shape)} if TASK in model.heads else {})
 
 
 def rebuild(
     described: Mapping[str, Any], backend: tokenizers.Tokenizer, *, fresh: bool = False
 ) -> tuple[Network, PieceTokenizer]:
-    """The network and its tokenizer. Its weights are yet to be filled in, unless it is `fresh`."""
+    """The stock network and its tokenizer. Its weights are yet to be filled in, unless `fresh`."""
     family = next((each for each in families() if each.name == described["family"]), None)
     if family is None or family.build is None:
         raise ValueError(described["family"])

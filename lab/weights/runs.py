@@ -14,10 +14,13 @@ from pathlib import Path
 from typing import Any
 
 import tokenizers
+import torch
 from torch import Tensor
 
-from lab.errors import LabError, ModelError
+from lab.errors import LabError, ModelError, quoted
 from lab.model import Model, Origin
+from lab.models.own_modules import put_in, try_module
+from lab.plugins import MODULES, Plugin, PluginError, ask_for
 from lab.storage import fingerprint, written_aside
 from lab.text.tokenizer import PieceTokenizer
 from lab.weights.networks import describe, rebuild, whole
@@ -104,9 +107,22 @@ def how_made(model: Model) -> dict[str, Any]:
     return read_record(folder)["made"] if folder.is_absolute() and has_record(folder) else {}
 
 
-def load_run(folder: Path, *, weights: bool = True) -> Model:
-    """Without `weights`, they are left for a checkpoint to fill in."""
+def code_in(part: Mapping[str, Any], folder: Path) -> dict[str, str]:
+    """The names of the user's own code in a record's "network" or "made", by their keywords."""
+    names = part.get("code", {})
+    if not (isinstance(names, dict) and names.keys() <= {"masking", "schedule", *MODULES}):
+        raise damaged(folder / RECORD)
+    return {role: str(name) for role, name in names.items()}
+
+
+def load_run(folder: Path, *, weights: bool = True, module: Plugin | None = None) -> Model:
+    """Without `weights`, they are left for a checkpoint to fill in. `module` is the user's
+    attention or block, and is only used if the run was made with one."""
     record = read_record(folder)
+    needed = code_in(record["network"], folder)
+    for role, name in needed.items():
+        if module is None or module.role != role:
+            raise ask_for(role, name, f"The run in {folder}", "lab.load(folder, {})")
     try:
         backend = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER))
     except Exception as error:  # the library raises nothing narrower
@@ -122,11 +138,28 @@ def load_run(folder: Path, *, weights: bool = True) -> Model:
     if len(tokenizer) > record["network"]["settings"].get("vocabulary", len(tokenizer)):
         raise damaged(folder / TOKENIZER)
     model = Model(backbone, tokenizer, heads, origin_of(folder))
+    if needed and module:
+        _put_back(module, model, folder)
     if weights:
         fill(
             whole(model.backbone, model.heads), read_tensors(folder / WEIGHTS)[0], folder / WEIGHTS
         )
     return model
+
+
+def _put_back(module: Plugin, model: Model, folder: Path) -> None:
+    with torch.random.fork_rng(devices=[]):
+        put_in(model.backbone, module)
+    try_module(model.backbone)
+    own, stored = weights_of(model), read_tensors(folder / WEIGHTS)[0]
+    for name in own | stored:
+        has, had = (tuple(each[name].shape) if name in each else "none" for each in (own, stored))
+        if has != had and ".own." in name:
+            raise PluginError(
+                f"{module.title} does not fit the run in {folder}. Its "
+                f"{quoted(name.partition('.own.')[2])} has shape {has}, where the run has {had}: "
+                "pass the class as it was trained."
+            )
 
 
 def origin_of(folder: Path) -> Origin:

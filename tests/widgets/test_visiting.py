@@ -39,7 +39,7 @@ NAMING = {
 }
 TEXTS = """word sentences typed selected text a b c expected ambiguous sentence spelling pair other
 off relation given prompt description template first second sample passage phrase probe recorded
-pinned preset_pins next_pair claim table before"""
+pinned preset_pins next_pair claim table before own"""
 
 
 @pytest.fixture

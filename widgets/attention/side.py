@@ -9,6 +9,8 @@ from lab.analysis.attention import merge, read_attention, rollout, shrink, units
 from lab.analysis.block_steps import OpenReading
 from lab.analysis.heads import head_scores
 from lab.model import Model
+from lab.models.own_modules import own_module
+from lab.plugins import PluginError
 from lab.progress import Progress
 from lab.trace import Floats
 
@@ -21,6 +23,16 @@ def quantised(weights: Floats) -> NDArray[np.uint16]:
     return np.rint(np.clip(weights, 0, 1) * 65535).astype(np.uint16)
 
 
+def _check_can_be_drawn(model: Model, attention: Floats) -> None:
+    """A user's module may return its scores by mistake, and clipping would hide that."""
+    low, high = attention.min(), attention.max()
+    if (module := own_module(model.backbone)) and not -1e-4 < low <= high < 1 + 1e-4:
+        raise PluginError(
+            f"{module.title} returned weights from {low:.3g} to {high:.3g}, and this view draws "
+            "those from 0 to 1: return them as they are after the softmax."
+        )
+
+
 class Side:
     """`maps` is (layer, column, query, key). Its columns are the heads, their mean, and the
     rollout."""
@@ -31,6 +43,7 @@ class Side:
         self.model, self.text, self.causal = model, model.align(text, pair or None), causal
         self.is_causal = "causal" in model.offers if causal is None else causal
         attention = read_attention(model, self.text, causal=causal, progress=progress)
+        _check_can_be_drawn(model, attention)
         progress("Reading the text", 1.0)
         self.scores = head_scores(self.text, attention, causal=self.is_causal)
         summaries = np.stack([attention.mean(axis=1), rollout(attention)], axis=1)

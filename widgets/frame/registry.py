@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from lab.progress import Progress
+from lab.errors import quoted
+from lab.plugins import YOURS, Plugin, PluginError
+from lab.progress import Progress, silent
 from lab.visitors import visitor_folder
 from lab.weights.hub import full_name
 from lab.weights.released import is_downloaded
@@ -137,10 +139,16 @@ class Registry:
         self.given: dict[str, Model] = {}
         self.unnamed: set[str] = set()  # the settings whose model the caller left to the view
         self._sources: dict[str, object] = {}
+        self._plugins: dict[str, Plugin] = {}
 
     def name(self, source: ModelSource) -> str:
         if isinstance(source, str | os.PathLike):
-            return full_name(os.fspath(source))
+            name = full_name(os.fspath(source))
+            if name not in self.given or not (name in shipped_names() or is_downloaded(name)):
+                return name
+            source = load(name, silent)  # the model that was given may have been trained since
+        source.backbone.eval()  # a user's own training loop may have left dropout on
+        source.heads.eval()
         name = source.name
         while self.given.setdefault(name, source) is not source:
             name += "′"
@@ -176,6 +184,23 @@ class Registry:
         self._sources[name] = source
         return name
 
+    def plugin_name(self, role: str, code: Any) -> str:
+        """A new name each time, so that a function that has been redefined is drawn afresh."""
+        plugin, count = Plugin(role, code), 1
+        name = YOURS + plugin.name
+        while self._plugins.setdefault(name, plugin) is not plugin:
+            name = f"{YOURS}{plugin.name} ({(count := count + 1)})"
+        return name
+
+    def plugin(self, name: str) -> Plugin:
+        """Only what Python has passed to this view. A name is never looked up anywhere else."""
+        if name not in self._plugins:
+            raise PluginError(
+                f"This view was given no function {quoted(name or 'of your own')}: "
+                "pass one to it in a notebook, as a page cannot supply code."
+            )
+        return self._plugins[name]
+
     def in_memory(self, settings: Mapping[str, Any]) -> str | None:
         """A name in these settings that means nothing outside this Python process."""
         unsaved = [
@@ -185,7 +210,9 @@ class Registry:
         ]
         texts = [value for value in settings.values() if isinstance(value, str)]
         used = {text.removeprefix("static:") for text in texts}
-        return next((name for name in (*unsaved, *self._sources) if name in used), None)
+        used |= {name for name in self._plugins if name in str(settings)}  # or within a pinned run
+        names = (*unsaved, *self._sources, *self._plugins)
+        return next((name for name in names if name in used), None)
 
     def source(self, name: str) -> Any:
         """What `lab.data` takes for a name in the settings."""

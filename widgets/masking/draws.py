@@ -1,4 +1,4 @@
-"""The screens on masking itself: one draw with the model's guesses, and the four strategies."""
+"""The screens on masking itself: one draw with the model's guesses, and every strategy."""
 
 from dataclasses import asdict
 from functools import partial
@@ -52,7 +52,7 @@ def strategies_screen(context: ScreenContext) -> Data:
     text, reason = model.align(settings.passage), _no_guesses(context)
     counted = corpus_collocations(model, context.corpus, progress=context.progress)
     rows = []
-    for strategy in STRATEGIES:
+    for strategy in [*STRATEGIES, *["own"] * bool(settings.own)]:
         recipe = _recipe(context, strategy, counted.found if strategy == "pmi" else None)
         key = settings.model, settings.passage, recipe
         drawing = partial(many_draws, model, text, recipe, range(_SIZE_DRAWS), context.progress)
@@ -93,7 +93,8 @@ def _recipe(context: ScreenContext, strategy: str, counted: Collocations | None)
     to_mask, to_random = context.settings.mask_share, context.settings.random_share
     if (kept := round(1 - to_mask - to_random, 9)) < 0:
         raise MaskingError("The [MASK] and random shares add up to more than 1: lower one.")
-    return Recipe(strategy, context.settings.rate, (to_mask, to_random, abs(kept)), None, counted)
+    chooser = context.registry.plugin(context.settings.own) if strategy == "own" else strategy
+    return Recipe(chooser, context.settings.rate, (to_mask, to_random, abs(kept)), None, counted)
 
 
 def _without_mask(context: ScreenContext) -> Data | None:

@@ -7,7 +7,7 @@ from widgets.frame.registry import BERT, GPT_2
 from widgets.frame.settings import Settings, setting
 
 Tab = Literal["input", "vocabulary", "draw", "strategies", "blanks", "itself", "next"]
-Strategy = Literal["token", "word", "span", "pmi"]
+Strategy = Literal["token", "word", "span", "pmi", "own"]
 TextName = Literal["first", "second", "sample", "passage", "sentence", "phrase"]
 
 ANY_WORD = -1  # among the blanks: let the view choose one
@@ -47,6 +47,7 @@ class MaskingSettings(Settings):
     # "draw" and "strategies"
     passage: str = setting(_PASSAGE, longest=_LONGEST, called="text")
     strategy: Strategy = setting("token")  # noqa: RUF009
+    own: str = setting("")  # the name of a function that Python has passed to the view
     rate: float = setting(0.15, low=0, high=1)
     mask_share: float = setting(0.8, low=0, high=1)
     random_share: float = setting(0.1, low=0, high=1)  # the rest are kept

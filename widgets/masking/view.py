@@ -7,6 +7,7 @@ from typing import Any
 from lab.errors import TextError, quoted
 from lab.text.checks import check_text
 from lab.text.masking import Recipe
+from lab.text.own_masking import Choose
 from lab.text.words import find_runs, fold, split_words
 from widgets.frame.registry import BERT, GPT_2, ModelSource, Registry
 from widgets.frame.runners import Runner
@@ -22,7 +23,8 @@ class Masking(View[MaskingSettings]):
     `text` to hide, as words or positions. `corpus` is what vocabularies and PMI are learned from.
 
     `tab` is "input", "vocabulary", "draw", "strategies", "blanks", "itself" or "next". `strategy`,
-    `rate`, `shares` and `seed` are those of `lab.mask`.
+    `rate`, `shares` and `seed` are those of `lab.mask`. A function of your own, given as
+    `strategy`, stands beside the four that are built in.
     """
 
     NAME = "masking"
@@ -40,7 +42,7 @@ class Masking(View[MaskingSettings]):
         pair: str | None = None,
         *,
         tab: Tab = "draw",
-        strategy: Strategy = "token",
+        strategy: Strategy | Choose = "token",
         rate: float = 0.15,
         shares: tuple[float, float, float] = (0.8, 0.1, 0.1),
         seed: int = MaskingSettings.seed,
@@ -54,7 +56,7 @@ class Masking(View[MaskingSettings]):
         settings: dict[str, Any] = {
             **registry.opening(self._DOWNLOADS, model=model, compare=compare),
             "tab": tab,
-            "strategy": strategy,
+            **_strategy_settings(registry, strategy),
             "rate": rate,
             "mask_share": to_mask,
             "random_share": to_random,
@@ -74,6 +76,12 @@ class Masking(View[MaskingSettings]):
             settings["corpus"] = registry.source_name(corpus)
         super().__init__(MaskingSettings().updated(settings), registry, runner)
 
+    def update(self, **changes: Any) -> None:
+        """Change settings by name. `strategy` may be a function."""
+        if "strategy" in changes:
+            changes |= _strategy_settings(self._registry, changes["strategy"])
+        super().update(**changes)
+
     def _needs(self, settings: MaskingSettings) -> list[str]:
         return [settings.model, *[settings.compare] * (settings.tab in ("input", "blanks"))]
 
@@ -86,6 +94,12 @@ class Masking(View[MaskingSettings]):
             "next": settings.pair,
         }
         return screens.get(settings.tab, [settings.passage])
+
+
+def _strategy_settings(registry: Registry, strategy: object) -> dict[str, Any]:
+    if callable(strategy):
+        return {"strategy": "own", "own": registry.plugin_name("masking", strategy)}
+    return {"strategy": strategy}
 
 
 def _positions(text: str, blanks: Iterable[str | int]) -> list[int]:

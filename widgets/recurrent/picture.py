@@ -31,9 +31,10 @@ class Painter:
         # ELMo was released without its softmax, so the mini shows how it guessed.
         cannot_guess = "characters" in model.offers and "both_ways" not in model.offers
         guesser = self._registry.get(MINI, progress) if cannot_guess else model
+        cell = self._registry.plugin(settings.own) if settings.own else None
         own = mix.own_use(text, entry)
         work: dict[str, tuple[object, Callable[[], Data]]] = {
-            "gates": (text, lambda: screens.gates(model, text)),
+            "gates": ((text, cell), lambda: screens.gates(model, text, cell)),
             "fading": (text, lambda: screens.fading(model, text)),
             "directions": (text, lambda: screens.directions(guesser, text)),
             "spelling": (spelling, lambda: screens.spelling(model, spelling, progress)),

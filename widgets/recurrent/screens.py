@@ -10,6 +10,7 @@ from lab.analysis.fading import STAND_INS, by_distance, influence
 from lab.analysis.lstm_gates import ARRAYS, Gates, lstm_gates, require_lstms
 from lab.analysis.spelling import Speller
 from lab.model import Model
+from lab.plugins import Plugin
 from lab.progress import Progress
 from lab.tasks.both_ways import expectations
 from lab.weights.loading import load
@@ -21,11 +22,15 @@ from widgets.recurrent.settings import CELLS_SHOWN
 _FILTERS_SHOWN, _NEAREST = 8, 10
 
 
-def gates(model: Model, text: str) -> Data:
-    return {
-        "tokens": model.align(text).labels,
-        "lstms": [_some_cells(each) for each in lstm_gates(model, text)],
-    }
+def gates(model: Model, text: str, cell: Plugin | None = None) -> Data:
+    """With a user's own cell, "gap" is the most by which a gate or a memory differs from ours."""
+    found = lstm_gates(model, text, cell=cell.code if cell else None)
+    data = {"tokens": model.align(text).labels, "lstms": [_some_cells(each) for each in found]}
+    if cell is None:
+        return data
+    pairs = list(zip(found, lstm_gates(model, text), strict=True))
+    gaps = (np.abs(getattr(a, name) - getattr(b, name)).max() for a, b in pairs for name in ARRAYS)
+    return data | {"gap": float(max(gaps))}
 
 
 def _some_cells(found: Gates) -> Data:

@@ -24,6 +24,7 @@ class RecurrentSettings(Settings):
 
     tab: Tab = setting("gates", local=True)  # noqa: RUF009 (a str)
     lstm: int = setting(0, local=True, low=0)  # from the bottom; past the last, it means the last
+    own: str = setting("")  # the name of an LSTM cell that Python has passed to the view
     cell: int = setting(0, local=True, low=0, high=CELLS_SHOWN - 1)  # among those shown
     swapped: int = setting(1, local=True, low=-1)  # a word's position, or -1 for the mean of all
     hidden: int = setting(8, local=True, low=0)  # the word that both directions guess

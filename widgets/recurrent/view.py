@@ -1,5 +1,6 @@
 """The Recurrent view."""
 
+from collections.abc import Callable
 from typing import Any
 
 from lab.data.gallery import gallery_words
@@ -25,6 +26,9 @@ class Recurrent(View[RecurrentSettings]):
     Without `tab`, the view opens on the screen that the arguments are about.
 
     `tab` is "gates", "fading", "directions", "spelling" or "mix".
+
+    `cell` is your own version of `lab.models.lstm.lstm_step`. The Gates screen then shows what it
+    computes with the weights of a ULMFiT, which is the mini unless you give a model.
     """
 
     NAME = "recurrent"
@@ -39,14 +43,15 @@ class Recurrent(View[RecurrentSettings]):
         *,
         spelling: str | None = None,
         word: str | None = None,
+        cell: Callable[..., Any] | None = None,
         tab: Tab | None = None,
         runner: Runner | None = None,
     ) -> None:
         registry = Registry()
-        settings = {
-            "model": registry.name(best_at_hand(MINI) if model is None else model),
-            "text": text,
-        }
+        usual = best_at_hand(MINI) if cell is None else "ulmfit-mini"
+        settings = {"model": registry.name(usual if model is None else model), "text": text}
+        if cell is not None:
+            settings["own"] = registry.plugin_name("cell", cell)
         if word is not None:
             settings |= {"tab": "mix", "word": word}
         if spelling is not None:
@@ -54,6 +59,12 @@ class Recurrent(View[RecurrentSettings]):
         if tab is not None:
             settings["tab"] = tab
         super().__init__(RecurrentSettings().updated(settings), registry, runner)
+
+    def update(self, **changes: Any) -> None:
+        """Change settings by name. `cell` may be a function, or the row of the cell to show."""
+        if callable(changes.get("cell")):
+            changes["own"] = self._registry.plugin_name("cell", changes.pop("cell"))
+        super().update(**changes)
 
     def _typed(self, settings: RecurrentSettings) -> list[str]:
         return [settings.text]

@@ -11,6 +11,7 @@ from lab.finetuning.settings import usual_tuning
 from lab.finetuning.trial import BATCH, unlabelled_part
 from lab.model import Model
 from lab.models.ulmfit import Ulmfit
+from lab.plugins import Plugin
 from lab.progress import Progress
 from widgets.frame.labelled import Labelled
 from widgets.schedules.settings import Schedule
@@ -27,13 +28,15 @@ def usual_peak(model: Model) -> float:
 
 
 class Experiment:
-    def __init__(self, model: Model, data: Labelled, schedule: Schedule) -> None:
+    def __init__(
+        self, model: Model, data: Labelled, schedule: Schedule, own: Plugin | None = None
+    ) -> None:
         self.model, self.held, self.schedule = model, data.held, schedule
         self.train = data.pool.sample(_MOST_ROWS)
         self.tuning: dict[str, Any] = {
             "batch": BATCH,
             "rate": schedule.peak or usual_peak(model),
-            "schedule": schedule.curve,
+            "schedule": own.code if own else schedule.curve,
             "cut": schedule.cut,
             "ratio": schedule.ratio,
             "divisor": schedule.divisor,
@@ -44,7 +47,8 @@ class Experiment:
         }
         layers, steps = len(model.backbone.layer_groups()), schedule.steps
         tuning = replace(usual_tuning(strategy_for(model), model), **self.tuning)
-        self.rates = np.array(tuning.rates(steps, len(self.train), layers).table(steps, layers + 1))
+        rates = replace(tuning.rates(steps, len(self.train), layers), curve=own or tuning.schedule)
+        self.rates = np.array(rates.table(steps, layers + 1))
         self.outcome: dict[str, Any] | None = None
         self.is_over = False
         self._trial: WatchedTrial | None = None

@@ -36,7 +36,8 @@ class Painter:
             )
         own = settings.schedule.as_pin()
         runs = self._experiments(model, data, [*pins, own])
-        wanted = list(dict.fromkeys([*[own] * settings.trained, *pins]))
+        trains_pins = settings.trained or not settings.only_drawn
+        wanted = list(dict.fromkeys([*[own] * settings.trained, *pins * trains_pins]))
         common = self._kept("common", (model.fingerprint, data.key), lambda: _common(model, data))
 
         def picture() -> Data:
@@ -61,7 +62,9 @@ class Painter:
                 del known[pin]
         for pin in pins:
             if pin not in known:
-                known[pin] = Experiment(model, data, Schedule.from_pin(pin))
+                schedule = Schedule.from_pin(pin)
+                own = self._registry.plugin(schedule.own) if schedule.curve == "own" else None
+                known[pin] = Experiment(model, data, schedule, own)
         return {pin: known[pin] for pin in pins}
 
 
@@ -93,9 +96,11 @@ def _name(schedule: Schedule, usual: float) -> str:
         return replace(each, peak=each.peak or usual, seed=0)
 
     names = (name for name, each in presets.named(usual).items() if gist(each) == gist(schedule))
+    curve = f"{schedule.own}, peak" if schedule.curve == "own" else schedule.curve
+    has_cut = schedule.curve not in ("constant", "own")
     traits = {
-        f"{schedule.curve} {schedule.peak or usual:g}": True,
-        f"cut {schedule.cut:.0%}": schedule.curve != "constant" and schedule.cut != Schedule.cut,
+        f"{curve} {schedule.peak or usual:g}": True,
+        f"cut {schedule.cut:.0%}": has_cut and schedule.cut != Schedule.cut,
         f"ratio {schedule.ratio:g}": schedule.curve == "slanted"
         and schedule.ratio != Schedule.ratio,
         f"÷{schedule.divisor:g}": schedule.divisor > 1,

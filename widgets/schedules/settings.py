@@ -13,7 +13,8 @@ MOST_PINNED = 5
 
 @dataclass(frozen=True)
 class Schedule(Settings):
-    curve: Literal["constant", "linear", "cosine", "slanted"] = setting("slanted")
+    curve: Literal["constant", "linear", "cosine", "slanted", "own"] = setting("slanted")
+    own: str = setting("")  # the name of a function that Python has passed to the view
     peak: float = setting(0.0, low=0, high=10, called="peak rate")  # 0 is the model's usual one
     cut: float = setting(0.1, low=0, high=1)
     ratio: float = setting(32.0, low=1, high=1000)
@@ -24,7 +25,8 @@ class Schedule(Settings):
     seed: int = setting(0, low=0, high=2**31)
 
     def values(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name in _OF_A_RUN}
+        names = _OF_A_RUN if self.curve == "own" else _OF_A_RUN - {"own"}
+        return {name: value for name, value in asdict(self).items() if name in names}
 
     def as_pin(self) -> str:
         return json.dumps(self.values(), separators=(",", ":"))
@@ -47,6 +49,7 @@ class SchedulesSettings(Schedule):
     model: str = setting(MINI)
     data: str = setting(DATA, called="data source")
     trained: bool = setting(True)  # if not, the schedule is only drawn
+    only_drawn: bool = setting(False)  # until `trained`, the pinned runs are only drawn too
     pinned: tuple[str, ...] = setting(_OPENING_PINS, most=MOST_PINNED)
 
     # The pins that a preset brought. The next preset replaces these, and keeps the user's own.

@@ -7,6 +7,7 @@ import torch
 from lab.model import Model
 from lab.models.backbone import Backbone
 from lab.models.bert import HEADS, Bert, build
+from lab.models.own_modules import own_module
 from lab.pretraining.bert_objective import BertObjective
 from lab.pretraining.bert_settings import SIZES, BertTraining
 from lab.pretraining.recipe import Cell, Name, Recipe, Text
@@ -22,6 +23,7 @@ _SLOWEST, _FASTEST = 0.15, 1.3  # radians a position, for rows of a few dozen to
 class BertRecipe(Recipe[BertTraining]):
     sizes = SIZES
     objective = BertObjective
+    takes = ("schedule", "masking", "attention", "block")
     continued_rate = 1e-4
 
     def tokenizer(self, text: Text, settings: BertTraining) -> PieceTokenizer:
@@ -100,7 +102,7 @@ def _lean_towards_neighbours(bert: Bert, seed: int) -> None:
         _AMPLITUDE * torch.cat([angles.sin(), angles.cos()], dim=1)[:, :width]
     )
     dice = torch.Generator().manual_seed(seed)
-    for block in bert.blocks:
+    for block in () if own_module(bert) else bert.blocks:  # a user's module starts as it likes
         shared = _SPREAD * torch.randn(width, width, generator=dice)
         for name in ("query", "key"):
             block.get_parameter(f"attention.{name}.weight").copy_(shared)

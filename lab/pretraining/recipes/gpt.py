@@ -9,6 +9,7 @@ import torch
 from lab.model import Model
 from lab.models.backbone import Backbone
 from lab.models.gpt import Gpt, build
+from lab.models.own_modules import OwnBlock
 from lab.pretraining.gpt import SIZES, GptTraining, NextWord
 from lab.pretraining.recipe import Cell, Name, Recipe, Text, in_pairs
 from lab.pretraining.tokenizers import train_bpe
@@ -19,6 +20,7 @@ from lab.weights.networks import ADAPTER, Network, family_of
 class GptRecipe(Recipe[GptTraining]):
     sizes = SIZES
     objective = NextWord
+    takes = ("schedule", "attention", "block")
     continued_rate = 5e-5
 
     def tokenizer(self, text: Text, settings: GptTraining) -> PieceTokenizer:
@@ -34,6 +36,8 @@ class GptRecipe(Recipe[GptTraining]):
         states alike, and then takes long to tell them apart again. So the last norm's bias starts
         as a fixed direction, along which each embedding holds its token's log frequency."""
         if not (settings.primed and isinstance(gpt := model.backbone, Gpt)):
+            return
+        if isinstance(gpt.blocks[-1], OwnBlock):  # its last norm, if it has one, is the user's
             return
         sample = text.tokens(model.tokenizer)[0].ids[:10_000_000]
         logs = torch.from_numpy(np.log1p(np.bincount(sample, minlength=len(model.tokenizer))))

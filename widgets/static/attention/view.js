@@ -25,7 +25,7 @@ const TABS = {
 };
 const LACKING = {
   attention: "has no attention to show. Choose a Transformer, such as BERT or GPT-2.",
-  internals: "shows its attention, but its blocks cannot be opened or changed. Choose BERT or GPT-2 for this tab.",
+  internals: "shows its attention, but its blocks cannot be opened or changed. Choose BERT or GPT-2, with the lab's own blocks, for this tab.",
   lm: "has no head that predicts words, so there is no prediction to change. Choose BERT or GPT-2 for this tab.",
 };
 

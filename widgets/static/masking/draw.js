@@ -7,7 +7,7 @@ import { DOTTED, endLabels, level, line } from "../frame/marks.js";
 import { count, fixed, mean, percent } from "../frame/numbers.js";
 import { bar } from "../frame/ranked.js";
 import { explanation, scrollPanel } from "./parts.js";
-import { FATES, STRATEGIES, corpusPicker, inWords, newDraw, recipeControls } from "./recipe.js";
+import { FATES, corpusPicker, inWords, newDraw, recipeControls, strategyNames } from "./recipe.js";
 
 const LONG_TEXT = 60; // tokens
 const FULL_LOSS_BAR = 10; // nats: about that of a blind guess among 30,000 tokens
@@ -99,10 +99,11 @@ export function drawScreen(page) {
     page.notice(chosen
       ? `The text is its own answer key: the loss is taken at ${count(chosen)} of its ${count(data.labels.length)} `
         + `tokens, whatever their fate.${data.guesses.length ? ` The model gets ${right} right.` : ""}`
-      : "Nothing fits this budget, so there is nothing to learn from: raise the rate, or type more words.");
+      : page.settings.strategy === "own" ? "Your function chose no token in this draw, so there is nothing to learn from."
+        : "Nothing fits this budget, so there is nothing to learn from: raise the rate, or type more words.");
   }
 
-  const strategy = choice(page, "strategy", "Strategy", Object.entries(STRATEGIES));
+  const strategy = choice(page, "strategy", "Strategy", () => Object.entries(strategyNames(page)));
   const controls = [
     textBox(page, "passage", "Text"), strategy, corpus, newDraw(page),
     el("div", { class: "lab-row recipe" }, recipeControls(page)),

@@ -5,7 +5,8 @@ import { el } from "../frame/dom.js";
 import { percent } from "../frame/numbers.js";
 import { dataPicker } from "../frame/picker.js";
 
-export const STRATEGIES = { token: "Token", word: "Whole word", span: "Span", pmi: "PMI" };
+const STRATEGIES = { token: "Token", word: "Whole word", span: "Span", pmi: "PMI" };
+export const strategyNames = ({ settings: { own } }) => (own ? { ...STRATEGIES, own } : STRATEGIES);
 export const FATES = { mask: "[MASK]", random: "random", kept: "kept" };
 
 export const corpusPicker = (page) => dataPicker(page, { name: "corpus", label: "Corpus", kind: "corpus" });
@@ -18,13 +19,14 @@ export function newDraw(page) {
 
 export function recipeControls(page) {
   const share = (name, label, step) => slider(page, name, label, { max: 1, step, format: percent });
-  const kept = el("output");
+  const [rate, kept] = [share("rate", "Rate", 0.01), el("output")];
   page.watch(() => {
+    rate.hidden = page.settings.tab === "draw" && page.settings.strategy === "own"; // the function decides how many
     kept.textContent = percent(Math.round(1e6 * (1 - page.settings.mask_share - page.settings.random_share)) / 1e6);
   });
   const coloured = (fate, field) => el("div", { class: `share ${fate}` }, el("i"), field);
   return [
-    share("rate", "Rate", 0.01),
+    rate,
     coloured("mask", share("mask_share", FATES.mask, 0.05)),
     coloured("random", share("random_share", FATES.random, 0.05)),
     coloured("kept", sliderField(FATES.kept, kept)),

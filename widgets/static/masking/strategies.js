@@ -1,14 +1,14 @@
-// The four strategies on one text, and the collocations that PMI masking keeps together.
+// Every strategy on one text, and the collocations that PMI masking keeps together.
 
 import { button, needsModel, textBox } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { count, fixed, percent } from "../frame/numbers.js";
 import { bar } from "../frame/ranked.js";
 import { explanation, plural, scrollPanel } from "./parts.js";
-import { FATES, STRATEGIES, corpusCredit, corpusPicker, inWords, newDraw, recipeControls } from "./recipe.js";
+import { FATES, corpusCredit, corpusPicker, inWords, newDraw, recipeControls, strategyNames } from "./recipe.js";
 
 const TRIALS = 20;
-const ABOUT = { token: "single pieces", word: "all of a word", span: "1 to 10 words", pmi: "collocations" };
+const ABOUT = { token: "single pieces", word: "all of a word", span: "1 to 10 words", pmi: "collocations", own: "at its own rate" };
 
 function passage(data, row) {
   const within = (runs, position) => runs.some(([start, end]) => start <= position && position < end);
@@ -55,14 +55,15 @@ function drawList(page, list, { corpus, count: total, words, least, best }) {
   page.credit([source, corpusCredit(page)].filter(Boolean).join(" · "));
 }
 
-function advice(data, measured) {
+function advice(data, measured, names) {
   if (measured.length < 2) {
     const found = data.matches.length;
-    return "Half a word or phrase gives the other half away, so the lower three hide whole units. "
+    return "Half a word or phrase gives the other half away, so "
+      + `${names.own ? "Whole word, Span and PMI" : "the lower three"} hide whole units. `
       + (found ? `PMI finds ${plural(found, "collocation")} here (underlined).` : "PMI finds no collocation here.");
   }
   const [easiest, hardest] = [measured[0], measured.at(-1)]
-    .map(({ strategy, loss: [value] }) => `${STRATEGIES[strategy]} (${fixed(value)})`);
+    .map(({ strategy, loss: [value] }) => `${names[strategy]} (${fixed(value)})`);
   return `On this text the loss is lowest under ${easiest} and highest under ${hardest}: `
     + `means of ${data.trials} draws, with their standard errors.`;
 }
@@ -80,15 +81,17 @@ export function strategiesScreen(page) {
     const measured = data.rows.filter((row) => row.loss?.[0] != null).sort((a, b) => a.loss[0] - b.loss[0]);
     const hasLosses = data.rows.some((row) => row.loss);
     const head = (text) => el("small", { class: "head" }, text);
+    const names = strategyNames(page);
+    rows.style.setProperty("--strategies", data.rows.length);
     rows.classList.toggle("with-losses", hasLosses);
     replace(rows,
       head("strategy"), head(`draw ${page.settings.seed}: the coloured tokens are chosen`),
       head("tokens in a unit"), hasLosses && head("loss, nats"),
       data.rows.map((row) => el("div", { class: "strategy", "data-strategy": row.strategy },
-        el("div", {}, el("h2", {}, STRATEGIES[row.strategy]), el("small", {}, ABOUT[row.strategy])),
+        el("div", {}, el("h2", {}, names[row.strategy]), el("small", {}, ABOUT[row.strategy])),
         passage(data, row), sizes(row), hasLosses && loss(row, measured.at(-1)?.loss[0]))));
     drawList(page, list, data.collocations);
-    page.notice(advice(data, measured));
+    page.notice(advice(data, measured, names));
   }
 
   const table = (data) => [

@@ -29,7 +29,7 @@ function columnLabel(text, x, y, room, em) {
 function explain(page, event, lstm, cell, token, word) {
   const [f, i, o, g, c] = ["forget", "input", "output", "candidate", "cell"].map((name) => lstm[name].at(cell, token));
   const before = lstm.cell.row(cell)[token + (lstm.backward ? 1 : -1)] ?? 0;
-  const clipped = Math.abs(f * before + i * g - c) > 1e-3 ? " (clipped)" : "";
+  const clipped = Math.abs(f * before + i * g - c) > 1e-3 ? ` (${page.settings.own ? "your cell's value, which is not this sum" : "clipped"})` : "";
   page.tip(event, el("b", {}, `Cell ${lstm.numbers[cell]} at “${word}”`), el("br"),
     `c = forget ${fixed(f)} × ${fixed(before)} + input ${fixed(i)} × ${fixed(g)} = ${fixed(c)}${clipped}`, el("br"),
     `shown = output ${fixed(o)} × tanh(c) = ${fixed(o * Math.tanh(c))}`);
@@ -102,6 +102,11 @@ function drawBands(page, bands, lstm, cell, tokens) {
   }));
 }
 
+function verdict(gap) {
+  const found = gap < 1e-3 ? "They agree with the lab's cell" : `They differ from the lab's cell by up to ${fixed(gap, 3)}`;
+  return `Your own cell worked out these gates and memories. ${found}. Point at any word for the sum.`;
+}
+
 export function gatesScreen(page) {
   const [one, many] = [panel("one"), panel("many")];
   const [chain, bands] = ["One cell, unrolled over the sentence", "The gates of more cells"].map((label) =>
@@ -111,16 +116,16 @@ export function gatesScreen(page) {
   const lstms = () => page.data?.gates.lstms ?? [];
   const chosen = () => lstms()[Math.min(page.settings.lstm, lstms().length - 1)];
 
-  function draw({ tokens }) {
+  function draw({ tokens, gap }) {
     const lstm = chosen();
     const cell = Math.min(page.settings.cell, lstm.numbers.length - 1);
-    one.title.textContent = `Cell ${lstm.numbers[cell]} of ${nameOf(lstm)}`;
+    one.title.textContent = `Cell ${lstm.numbers[cell]} of ${nameOf(lstm)}${gap === undefined ? "" : `, by ${page.settings.own}`}`;
     one.aside.textContent = "c = forget × last c + input × new value · each gate runs from 0 to 1";
     many.title.textContent = `${lstm.numbers.length} of its ${count(lstm.of)} cells`;
     many.aside.textContent = "busy ones, a row for each, from the longest memory to the shortest · click one";
     drawChain(page, chain, lstm, cell, tokens);
     drawBands(page, bands, lstm, cell, tokens);
-    page.notice("Where the forget gate stays high, a cell carries its value across many words. Point at any word for the sum.");
+    page.notice(gap !== undefined ? verdict(gap) : "Where the forget gate stays high, a cell carries its value across many words. Point at any word for the sum.");
   }
 
   const table = ({ tokens }) => [

@@ -8,7 +8,7 @@ import { band, box, cursor, line } from "../frame/marks.js";
 import { fixed, percent, rate } from "../frame/numbers.js";
 import { colourOf, cursorStep, mostSteps, ownRun, scrub, stepsOf } from "./parts.js";
 
-const CURVES = [["constant", "Constant"], ["linear", "Linear"], ["cosine", "Cosine"], ["slanted", "Slanted"]];
+const CURVES = [["constant", "Constant"], ["linear", "Linear"], ["cosine", "Cosine"], ["slanted", "Slanted"], ["own", "Yours"]];
 const PEAKS = [1e-5, 1e-4, 1e-3, 1e-2, 0.1].flatMap((unit) => [1, 2, 3, 5].map((times) => Number(rate(times * unit)))).concat(1);
 const MARGINS = { left: 5.6, right: 3.9 }; // the two charts share their steps
 const DECADES = 3; // of rate, from the faintest shade to the peak
@@ -21,7 +21,9 @@ export function ratePanels(page) {
   cut.title ||= "The share of the steps in which the rate rises: the warm-up";
   ratio.title ||= "The peak over the lowest rate of a slanted triangle";
   const curve = panel("curve", "The rate");
-  curve.aside.replaceWith(segments(page, "curve", "Curve", CURVES, redrawn));
+  const curves = segments(page, "curve", "Curve", CURVES, redrawn);
+  const yours = [...curves.querySelectorAll("button")].at(-1);
+  curve.aside.replaceWith(curves);
   curve.content.before(el("div", { class: "dials" },
     slider(page, "peak", "Peak", { ...redrawn, stops: () => PEAKS, format: rate, value: () => page.settings.peak || (page.data?.usualPeak ?? 0) }),
     cut,
@@ -32,7 +34,8 @@ export function ratePanels(page) {
     slider(page, "divisor", "Each layer down", { ...redrawn, min: 1, max: 5, step: 0.1, format: (by) => `÷${fixed(by, 1)}` }),
     toggle(page, "unfreeze", "Unfreeze gradually", "One more layer learns after each epoch", redrawn)));
   page.watch(() => {
-    cut.querySelector("input").disabled = !page.live || page.settings.curve === "constant";
+    yours.hidden = !page.settings.own;
+    cut.querySelector("input").disabled = !page.live || ["constant", "own"].includes(page.settings.curve);
     ratio.querySelector("input").disabled = !page.live || page.settings.curve !== "slanted";
   });
 
@@ -45,7 +48,7 @@ const points = (values) => Array.from(values, (value, step) => [step + 0.5, valu
 function drawCurve(page, host) {
   const { data } = page;
   const own = ownRun(data);
-  const highest = Math.max(...data.runs.flatMap((run) => Math.max(...run.rates.row(0))));
+  const highest = Math.max(...data.runs.flatMap((run) => Math.max(...run.rates.row(0)))) || data.usualPeak;
   const whole = (run) => [[0, run.rates.at(0, 0)], ...points(run.rates.row(0)), [stepsOf(run), run.rates.at(0, stepsOf(run) - 1)]];
   const used = own.outcome?.step ? points(own.outcome.used.row(0)).slice(0, cursorStep(page)) : [];
   const taken = used.length ? [[0, used[0][1]], ...used, [used.length, used.at(-1)[1]]] : [];
