@@ -21,6 +21,7 @@ def lab_home(tmp_path_factory):
     """Tests never touch the user's own caches, and start with empty ones."""
     home = tmp_path_factory.mktemp("home")
     os.environ["TRANSFER_LAB_HOME"] = str(home)
+    os.environ["TRANSFER_LAB_STILLS"] = "0"  # or every notebook would start browsers
     os.environ.pop("TRANSFER_LAB_DATA", None)
     return home
 

@@ -17,6 +17,10 @@ from choreographer.browsers import Chromium
 
 VARIABLE = "TRANSFER_LAB_CHROMIUM"
 PROJECTOR = {"width": 1280, "height": 720, "deviceScaleFactor": 1, "mobile": False}
+LIGHT_AND_STILL = [
+    {"name": "prefers-color-scheme", "value": "light"},
+    {"name": "prefers-reduced-motion", "value": "reduce"},
+]
 _FIGURE = "new Promise((resolve) => { globalThis.deliverFigure = resolve; })"
 
 
@@ -34,8 +38,7 @@ async def drawn(program: str, page: str) -> dict[str, Any]:
         async def call(command: str, **parameters: Any) -> Any:
             return (await tab.send_command(command, parameters))["result"]
 
-        light = {"name": "prefers-color-scheme", "value": "light"}
-        await call("Emulation.setEmulatedMedia", features=[light])
+        await call("Emulation.setEmulatedMedia", features=LIGHT_AND_STILL)
         await call("Emulation.setDeviceMetricsOverride", **PROJECTOR)
         promise = (await call("Runtime.evaluate", expression=_FIGURE))["result"]["objectId"]
         await call("Page.setDocumentContent", frameId=tab.target_id, html=page)

@@ -5,16 +5,18 @@
 
 import os
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 import traitlets
+from IPython.display import display
 
 from lab.errors import LabError
 from lab.progress import Progress, silent
 from lab.storage import written_aside
 from lab.visitors import UPLOAD_BYTES, visitor_folder
-from widgets.frame import assets, figures, visiting
+from widgets.frame import assets, figures, stills, visiting
 from widgets.frame.absence import waiting_sentence
 from widgets.frame.export import check_may_write, kind_of, saved_page, without_folders
 from widgets.frame.jobs import Data, JobWidget
@@ -208,6 +210,16 @@ class View(JobWidget[S]):
                 "status": {"state": "ready", "recorded": self.status["recorded"]},
                 "data": self.data,
             }
+
+    @cached_property
+    def _still(self) -> stills.Still:
+        return stills.Still(self, lambda: self._as_figure("png"))
+
+    def _ipython_display_(self) -> None:
+        if not stills.are_wanted():
+            raise NotImplementedError  # IPython then shows it like any other widget
+        display(self._repr_mimebundle_()[0], raw=True)
+        self._still.show()
 
     def __repr__(self) -> str:
         return f"<{self.TITLE} view: {self.status.get('state')}>"

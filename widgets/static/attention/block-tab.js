@@ -67,6 +67,7 @@ export function blockTab(page, details) {
     top.title.textContent = remaining ? `Softmax after ${remaining} more` : "Softmax at the top";
     top.aside.textContent = predicts;
     for (const [box, guesses] of [[here, found.value.here], [top, found.value.top]]) {
+      box.root.table = () => [["guess", "probability"], ...guesses];
       replace(box.content, guesses
         ? guessList(guesses, found.value.top[0][0])
         : explanation("This model has no head that predicts words."));

@@ -85,6 +85,10 @@ export function headsTab(page, details) {
     grid.paintMaps(side);
   }
 
+  all.root.table = () => {
+    if (!side.whole) throw new Error("This text is too long to list every head: save the panel “heatmap” of each.");
+    return [MAP_HEADER, ...side.everyHead().flatMap((place) => mapRows(side, place, side.map(place).value))];
+  };
   const table = () => [MAP_HEADER, ...mapRows(side, side.place(), side.map(side.place()).value)];
   return { root, draw, table, options: ["sentences", "words", "hide_special", "mask"] };
 }

@@ -4,6 +4,7 @@ import { explanation, panel } from "../frame/controls.js";
 import { percent } from "../frame/numbers.js";
 import { Arcs } from "./arcs.js";
 import { Heatmap } from "./heatmap.js";
+import { MAP_HEADER, mapRows } from "./side.js";
 
 const FAINTEST = 0.05; // lighter weights are left to the heatmap, unless their word is pointed at
 
@@ -26,7 +27,11 @@ export class Pictures {
     this.problem.textContent = problem ?? "";
     this.arcs.scroller.hidden = Boolean(problem);
     this.arcsPanel.title.textContent = side.nameOf(place);
+    if (side.page.figure) {
+      for (const { title } of [this.arcsPanel, this.heatPanel]) title.textContent = `${side.model.label} · ${side.nameOf(place)}`;
+    }
     if (!map) return;
+    for (const { root } of [this.arcsPanel, this.heatPanel]) root.table = () => [MAP_HEADER, ...mapRows(side, place, map)];
     const moved = pinned?.start !== this.pinned?.start;
     Object.assign(this, { map, pinned });
     this.arcs.layOut(side.units);

@@ -78,6 +78,9 @@ export function syntaxTab(page) {
     el("div", { class: "lab-row chooser" }, picker, needsModel(page, start, "treebank"), protocol),
     el("div", { class: "syntax-tab" }, list.root, map.root));
 
+  map.root.table = () => [["relation", "layer", "head", "accuracy"],
+    ...side.everyHead().map(({ layer, column }) => [chosen.relation, layer + 1, column + 1, chosen.accuracies.at(layer, column)])];
+
   function draw(sides) {
     [side] = sides;
     const { syntax } = page.data;

@@ -58,7 +58,7 @@ function placeEntries(marks, room, em) {
 
 /** @param {ReturnType<typeof placeEntries>} entries @param {number} left @param {import("./axes.js").Axes} axes */
 function drawLegend(entries, left, { em }) {
-  return svg("g", { class: "lab-legend" }, entries.map(({ style, x, y }) => svg("g", { style: `--own: var(--lab-${style.colour})` },
+  return svg("g", { class: "lab-legend" }, entries.map(({ style, x, y }) => svg("g", { class: style.class, style: style.colour && `--own: var(--lab-${style.colour})` },
     svg("path", { class: "lab-line", d: `M${left + x},${y + 0.7 * em}h${1.5 * em}`, "stroke-width": style.width ?? 3, "stroke-dasharray": style.dash?.join(" ") }),
     svg("text", { x: left + x + 1.8 * em, y: y + em, "font-size": 0.88 * em }, style.name))));
 }

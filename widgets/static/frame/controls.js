@@ -197,7 +197,8 @@ export function textBox(page, name, label, { placeholder, rows, also = () => ({}
   return needsModel(page, wideField(label, box), name);
 }
 
-/** A titled box of the picture. Fill `.content`; `.title` and `.aside` head it. */
+/** A titled box of the picture. Fill `.content`; `.title` and `.aside` head it.
+ * Set `.root.table` if its CSV file should hold other rows than its screen's. */
 export function panel(className, title = "") {
   const parts = { title: el("h2", {}, title), aside: el("span", { class: "lab-aside" }), content: el("div", { class: "lab-content" }) };
   const head = el("div", { class: "lab-panel-head" }, parts.title, parts.aside);

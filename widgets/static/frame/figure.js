@@ -7,14 +7,14 @@ import { csv, png } from "./save.js";
 import { snapshot, written } from "./snapshot.js";
 
 /** @import { Page } from "./page.js" */
-/** @typedef {{ at: string, legend?: string, flat?: boolean }} Panel as in panels.toml */
+/** @typedef {{ at: string, title?: string, legend?: string, keys?: Record<string, string>, fit?: "flat" | "list" | "fluid" }} Panel as in panels.toml */
 /** @typedef {{ kind: "svg" | "png" | "pdf" | "csv", panel: Panel | null }} Figure */
 
 const MARK = "Transfer Lab figure"; // export.py knows its own files by it
 const SLIDE = { width: 1280, height: 720 };
 const LEAST_EMS = 52; // across a slide, which makes the type 18 points
-const MOST_EMS = 180;
-const INSTRUCTIONS = /(^|(?<=\.) | · )(click|press|point at)\b[^.·]*\.?/gi;
+const MOST_EMS = 160;
+const INSTRUCTIONS = /(^|(?<=\.) | · )(click|press|point at|type any|drag)\b[^.·]*\.?/gi;
 
 /** @param {Page} page */
 async function settled(page) {
@@ -32,43 +32,63 @@ const shown = (page, selector) => (selector ? [...page.root.querySelectorAll(sel
 const scrolls = (panel) => [panel, ...panel.querySelectorAll("*")].some((node) => /auto|scroll/.test(getComputedStyle(node).overflow)
   && Math.max(node.scrollWidth - node.clientWidth, node.scrollHeight - node.clientHeight) > 2);
 
+/** The selectors of what goes above a panel and below it. @param {Page} page @param {Panel} panel @param {Element} node */
+function surroundings(page, { title, legend, keys }, node) {
+  const key = (/** @type {string[]} */ [name, colour]) => el("span", {}, el("i", { style: `background: var(--lab-${colour})` }), name);
+  if (title) page.root.append(el("h2", { class: "lab-figure-title" }, title));
+  if (keys) page.root.append(el("p", { class: "lab-figure-keys" }, Object.entries(keys).map(key)));
+  const found = shown(page, legend);
+  return [title && ".lab-figure-title", keys ? ".lab-figure-keys" : found && !node.contains(found) ? legend : undefined];
+}
+
 /**
  * Lift a panel out of the layout, with its legend beneath, and enlarge it until all of it shows.
  * It stays in its place in the document, so its styles and its drawing code hold.
  * @param {Page} page @param {Panel} panel @param {Element} node
  */
-async function layAlone(page, { at, legend, flat }, node) {
-  const own = node.getBoundingClientRect();
-  const found = shown(page, legend);
-  const key = found && !node.contains(found) ? found : null;
+async function layAlone(page, panel, node) {
+  const { at, fit } = panel;
+  const own = fit === "fluid" ? new DOMRect() : node.getBoundingClientRect();
+  const [above, below] = surroundings(page, panel, node);
   const sheet = document.head.appendChild(el("style"));
-  const lifted = "position: fixed !important; left: 0; margin: 0 !important; border: 0 !important; background: none !important";
+  const heightOf = (/** @type {string | undefined} */ selector) => shown(page, selector)?.getBoundingClientRect().height ?? 0;
   const least = Math.max(LEAST_EMS * page.em, own.width);
   for (let width = Math.ceil(least); ; width = Math.ceil(1.1 * width)) {
-    sheet.textContent = key ? `.lab-view ${legend} { ${lifted}; width: ${width}px; padding: 0 0.7em 0.5em; justify-content: center; }` : "";
-    const below = key?.getBoundingClientRect().height ?? 0;
-    const height = Math.ceil(flat ? (own.height * width) / least + below : (width * SLIDE.height) / SLIDE.width);
-    sheet.textContent += `.lab-view ${at} { ${lifted}; top: 0; width: ${width}px !important; height: ${height - below}px !important; max-height: none !important; }`;
-    if (key) sheet.textContent += `.lab-view ${legend} { top: ${height - below}px; }`;
+    sheet.textContent = `.lab-view :is(${[above, at, below].filter(Boolean)}, #outranks-classes) {
+      position: fixed; top: 0; left: 0; width: ${width}px; max-height: none; margin: 0; padding: 0.45em 0.7em; border: 0; background: none; }`;
+    if (below) sheet.textContent += `.lab-view ${below} { height: auto; padding-top: 0 !important; justify-content: center; }`;
+    const [top, foot] = [above, below].map(heightOf);
+    const inside = Math.ceil(fit === "flat" ? own.height + page.em : (width * SLIDE.height) / SLIDE.width - top - foot);
+    sheet.textContent += `.lab-view ${at} { top: ${top}px !important; height: ${inside}px !important; }`;
+    if (below) sheet.textContent += `.lab-view ${below} { top: ${top + inside}px !important; }`;
     page.look = null;
     page.refresh();
     await settled(page);
-    const drawn = shown(page, at) ?? node;
-    const isRoomy = flat || (height - below >= 0.9 * own.height && !scrolls(drawn));
-    if (isRoomy || width > MOST_EMS * page.em) return { frame: new DOMRect(0, 0, width, height), parts: key ? [drawn, key] : [drawn] };
+    const isRoomy = inside >= 0.9 * own.height && (fit === "list" || !scrolls(shown(page, at) ?? node));
+    if (isRoomy || width > MOST_EMS * page.em) {
+      const height = fit === "flat" ? top + inside + foot : (width * SLIDE.height) / SLIDE.width;
+      return { frame: new DOMRect(0, 0, width, height), parts: [above, at, below].flatMap((part) => shown(page, part) ?? []) };
+    }
   }
+}
+
+/** The panel's element, unless a sentence stands in place of its picture. @param {Page} page @param {Panel} panel */
+function drawnPanel(page, { at }) {
+  const node = shown(page, at);
+  const excuse = shown(page, node ? `.lab-panel:is(${at}) .lab-explanation` : ".lab-explanation");
+  if (!node || excuse) throw new Error(`This panel is empty with these settings. ${excuse?.textContent ?? ""}`.trim());
+  return node;
 }
 
 /** @param {Page} page @param {Figure} figure @returns {Promise<Blob | null>} null, if the page is to be printed */
 async function draw(page, { kind, panel }) {
   page.root.dataset.figure = panel ? "panel" : "view";
   await settled(page);
-  const node = shown(page, panel?.at);
-  if (panel && !node) throw new Error(`These settings do not show this panel. ${shown(page, ".lab-explanation")?.textContent ?? ""}`.trim());
+  const node = panel && drawnPanel(page, panel);
   if (kind === "csv") return csv(/** @type {any} */ (node)?.table?.() ?? page.view.table?.());
 
   const { frame, parts } = panel && node ? await layAlone(page, panel, node) : { frame: page.root.getBoundingClientRect(), parts: [page.root] };
-  for (const line of page.root.querySelectorAll(".lab-notice, .lab-aside")) {
+  for (const line of page.root.querySelectorAll(".lab-notice, .lab-aside, .lab-row > small, span.head")) {
     if (!line.children.length) line.textContent = line.textContent.replace(INSTRUCTIONS, "");
   }
   const picture = snapshot(page.root, parts, frame);

@@ -111,11 +111,17 @@ function boxes(place, box, style) {
   const all = parseFloat(style.borderTopWidth) && parseFloat(style.borderLeftWidth);
   const stroke = all && { ...paint("stroke", style.borderTopColor), "stroke-width": parseFloat(style.borderTopWidth) };
   const under = !all && parseFloat(style.borderBottomWidth);
-  const outline = style.outlineStyle !== "none" && { ...paint("stroke", style.outlineColor), "stroke-width": parseFloat(style.outlineWidth) };
+  const over = !all && parseFloat(style.borderTopWidth);
+  const [, ring, ringWidth] = style.boxShadow.match(/^(.*) 0px 0px 0px (\d+)px inset$/) ?? [];
+  const outline = ring ? { ...paint("stroke", ring), "stroke-width": ringWidth } : style.outlineStyle !== "none" && { ...paint("stroke", style.outlineColor), "stroke-width": parseFloat(style.outlineWidth) };
   return [
     ((all && !isClear(style.borderTopColor)) || !isClear(style.backgroundColor))
       && svg("rect", { x, y, width, height, rx, ...paint("fill", style.backgroundColor), ...stroke }),
     under > 0 && svg("rect", { x, y: y + height - under, width, height: under, ...paint("fill", style.borderBottomColor) }),
+    over > 0 && svg("path", {
+      d: `M${x} ${y + over / 2}h${width}`, ...paint("stroke", style.borderTopColor), "stroke-width": over,
+      "stroke-dasharray": style.borderTopStyle === "dashed" && 2 * over,
+    }),
     outline && svg("rect", { x, y, width, height, rx, fill: "none", ...outline }),
   ];
 }
@@ -150,24 +156,26 @@ export function snapshot(root, parts = [root], frame = root.getBoundingClientRec
   const place = (box) => ({ x: box.left - frame.left, y: box.top - frame.top, width: box.width, height: box.height });
   let clips = 0;
 
-  function content(node, box, style) {
+  function content(node, box, style, seen) {
     if (node instanceof SVGSVGElement) return drawing(place, node);
     if (node instanceof HTMLCanvasElement) {
       if (style.imageRendering === "pixelated") return cells(place, node);
       return svg("image", { ...place(box), href: node.toDataURL(), preserveAspectRatio: "none" }); // BertViz's own picture
     }
     if (node.matches("input, select, textarea")) return field(place, node, box, style);
-    return [...node.childNodes].map((child) => (child instanceof Text ? lines(place, child, style) : child instanceof Element && visit(child)));
+    return [...node.childNodes].map((child) => (child instanceof Text ? lines(place, child, style) : child instanceof Element && visit(child, seen)));
   }
 
-  function visit(node) {
+  /** What is scrolled out of the box that is `seen` stays out of the file. */
+  function visit(node, seen) {
     const style = getComputedStyle(node);
     if (node.matches(UNSEEN) || style.display === "none" || style.visibility !== "visible") return null;
-    if (style.display === "contents") return [...node.children].map(visit);
+    if (style.display === "contents") return [...node.children].map((child) => visit(child, seen));
     const box = node.getBoundingClientRect();
+    if (box.height && (box.top > seen.bottom || box.bottom < seen.top || box.left > seen.right)) return null;
     const spills = node instanceof SVGSVGElement || node.scrollWidth > node.clientWidth || node.scrollHeight > node.clientHeight;
     const clip = spills && !style.overflow.includes("visible") && !node.matches("[type=checkbox], [type=range]") && `clip-${clips++}`;
-    const inside = [dot(place, node, box, style), content(node, box, style)];
+    const inside = [dot(place, node, box, style), content(node, box, style, clip ? box : seen)];
     const whole = [
       [...node.getClientRects()].map((each) => boxes(place, each, style)),
       clip ? [svg("clipPath", { id: clip }, svg("rect", place(box))), svg("g", { "clip-path": `url(#${clip})` }, inside)] : inside,
@@ -176,7 +184,7 @@ export function snapshot(root, parts = [root], frame = root.getBoundingClientRec
   }
 
   const { width, height } = frame;
-  const picture = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": getComputedStyle(root).fontFamily }, parts.map(visit));
+  const picture = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": getComputedStyle(root).fontFamily }, parts.map((part) => visit(part, frame)));
   picture.setAttributeNS("http://www.w3.org/XML/1998/namespace", "xml:space", "preserve");
   return picture;
 }

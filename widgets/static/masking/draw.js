@@ -12,10 +12,11 @@ import { FATES, corpusPicker, inWords, newDraw, recipeControls, strategyNames } 
 const LONG_TEXT = 60; // tokens
 const FULL_LOSS_BAR = 10; // nats: about that of a blind guess among 30,000 tokens
 
-function drawShares(page, { content, aside }, { running, shares: targets, chosenShare }) {
+function drawShares(page, { root, content, aside }, { running, shares: targets, chosenShare }) {
   const draws = running.shape[1];
   const fates = Object.values(FATES).map((name, index) => ({ name, colour: colourName(index), shares: [...running.row(index)] }));
   const written = (share) => percent(share, { digits: 1 });
+  root.table = () => [["draws", ...fates.map(({ name }) => name)], ...fates[0].shares.map((_, n) => [n + 1, ...fates.map(({ shares }) => shares[n])])];
   aside.textContent = `${written(chosenShare)} of all tokens are chosen`;
   chart(page, content, {
     label: "The share of each fate, over many draws", explore: true, margins: { right: 7, top: 0.3 },

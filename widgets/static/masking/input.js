@@ -27,6 +27,7 @@ function drawCuts(cuts, { cuts: both, words }) {
   const typed = used.map((column) => el("td", {}, column % 2 ? words[(column - 1) / 2] : ""));
   const marks = [["##", "goes on with a word"], ["Ġ", "is a space"]]
     .filter(([mark]) => both.some((cut) => cut.tokens?.some((token) => token.startsWith(mark))));
+  cuts.root.table = () => [["model", "token", "id"], ...both.flatMap(({ label, tokens = [], ids }) => tokens.map((token, at) => [label, token, ids[at]]))];
   cuts.aside.textContent = [...marks.map((mark) => mark.join(" ")), "the small numbers are token ids"].join(" · ");
   replace(cuts.content, el("table", {}, el("tr", { class: "typed" }, el("th"), typed), both.map(row)));
 }

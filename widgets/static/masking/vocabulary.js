@@ -18,13 +18,13 @@ const RECENT = 8;
 function drawCurve(page, host, { methods, corpusWords }, done) {
   const curves = methods.map(({ tokens }) => [...tokens.values].map((total, merge) => [merge, total / corpusWords]));
   chart(page, host, {
-    label: "Tokens per word, by the number of merges", explore: true,
+    label: "Tokens per word, by the number of merges", explore: true, legend: page.figure && "above",
     across: stepAxis(Math.max(1, ...curves.map((points) => points.length - 1)), "merges"),
     up: { low: 0, high: 1.05 * Math.max(...curves.map(([[, first]]) => first)) },
     marks: curves.map((points, index) => {
       const { name, colour } = METHODS[methods[index].method];
       return [
-        line(points, { colour, width: 2.5, tip: (merge) => `${name}: ${fixed(points[merge][1])}` }),
+        line(points, { name, colour, width: 2.5, tip: (merge) => `${name}: ${fixed(points[merge][1])}` }),
         dots([points[Math.min(done, points.length - 1)]], { colour, radius: 0.33 }),
       ];
     }),
@@ -90,6 +90,8 @@ export function vocabularyScreen(page) {
   function draw(data) {
     data.methods.forEach((method, index) => drawSide(now(), sides[index], method));
     drawCurve(page, curve.content, data, now());
+    curve.root.table = () => [["method", "merges", "tokens per word"],
+      ...data.methods.flatMap(({ method, tokens }) => [...tokens.values].map((total, merges) => [method, merges, total / data.corpusWords]))];
     const tokens = (done) => data.methods
       .map(({ histories }) => histories.reduce((sum, history) => sum + piecesAt(history, done).length, 0));
     const [wordPiece, bpe] = tokens(now());

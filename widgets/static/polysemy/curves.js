@@ -32,7 +32,7 @@ export class Curves {
     });
     chart(page, this.plot, {
       label: "Sense separation and self-similarity by layer", explore: true, margins: { right: 0.2, top: 0.3 },
-      across: { low: -0.4, high: side.layers - 0.6, whole: true },
+      across: { low: -0.4, high: side.layers - 0.6, whole: true, title: page.figure?.panel && "layer" },
       up: { low: Math.min(0, ...(side.selfSimilarity ?? [])) - 0.02, high: 1.05, ticks: [0, 0.5, 1] },
       marks: [
         side.separation && [

@@ -132,7 +132,7 @@ export class CompareTab {
     const fair = tested.map((run) => strong(run, "hidden"));
     const losses = [...lossesOf(fair), ...(isFair ? [frequencies] : [])];
     chart(page, this.plots[1], {
-      label: "Each run's loss on a hidden token", explore: true,
+      label: "Each run's loss on a hidden token", explore: true, legend: page.figure?.panel ? "above" : undefined,
       across: acrossOf(fair), up: { low: Math.min(...losses) - 0.15, high: Math.max(...losses) + 0.15, title: "nats" },
       marks: [isFair && level(frequencies, { label: "token frequencies alone", colour: "muted", dash: DOTTED }), fair],
     });

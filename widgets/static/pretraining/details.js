@@ -2,34 +2,35 @@
 
 import { button, explain } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { fixed, percent } from "../frame/numbers.js";
+import { fixed, percent, range } from "../frame/numbers.js";
 import { painter } from "../frame/paint.js";
 import { shownHead } from "./parts.js";
 
-function bars(host, entries) {
-  replace(host, el("ol", { class: "lab-fill bars" }, entries.map(({ word, share, figure, right }) =>
+function bars({ root, content }, measure, entries) {
+  root.table = () => [["token", measure], ...entries.map(({ word, share }) => [word, share])];
+  replace(content, el("ol", { class: "lab-fill bars" }, entries.map(({ word, share, figure, right }) =>
     el("li", { class: right && "right" },
       el("i", { style: `width: calc(${Math.max(0, share).toFixed(3)} * (100% - 2.8em))` }),
       el("span", { title: word }, word), el("small", {}, figure)))));
 }
 
-export function drawGuesses({ title, content }, probe, at, token) {
+export function drawGuesses({ root, title, content }, probe, at, token) {
   title.textContent = token < 0 ? "Guesses" : `Guesses for “${probe.tokens[token]}”`;
   if (token < 0) return explain(content, probe ? "There is nothing to guess from: type more words." : "");
-  return bars(content, [...probe.guesses.row(at, token)].map((index, rank) => {
+  return bars({ root, content }, "probability", [...probe.guesses.row(at, token)].map((index, rank) => {
     const [word, share] = [probe.words[index], probe.chances.at(at, token, rank)];
     return { word, share, figure: percent(share, { finest: 0 }), right: word === probe.tokens[token] };
   }));
 }
 
-export function drawNeighbours({ title, aside, content }, probe, at, token) {
+export function drawNeighbours({ root, title, aside, content }, probe, at, token) {
   const place = Math.max(0, token);
   title.textContent = probe ? `Near “${probe.tokens[place]}”` : "Neighbours";
   title.title = "The nearest other tokens in the embedding table, less its mean";
   aside.textContent = "cosine";
   if (!probe) return explain(content, "");
   if (probe.unknown[place] && !probe.spells) return explain(content, "It is not in this model's vocabulary.");
-  return bars(content, [...probe.neighbours.row(at, place)].map((index, rank) => {
+  return bars({ root, content }, "cosine", [...probe.neighbours.row(at, place)].map((index, rank) => {
     const share = probe.cosines.at(at, place, rank);
     return { word: probe.words[index], share, figure: fixed(share) };
   }));
@@ -60,6 +61,8 @@ export class Heads {
     const [, layers, heads, size] = attention.shape;
     const chosen = shownHead(attention, page.settings.head);
     const paint = painter(page);
+    panel.root.table = () => [["layer", "head", "query", "key", "weight"], ...range(layers).flatMap((layer) => range(heads).flatMap((head) =>
+      [...attention.row(at, layer, head)].map((weight, cell) => [layer + 1, head + 1, Math.floor(cell / size), cell % size, weight / 255])))];
     this.build(layers, heads);
     if (!grid.isConnected) replace(panel.content, grid);
     const side = Math.floor(Math.min(width / heads, height / layers)) - 3;

@@ -57,11 +57,12 @@ function drawText(page, text, data, steps, hover) {
   replace(text, el("span", { class: "prompt" }, data.prompt), steps.map(token));
 }
 
-function drawNext(title, bars, data, steps, at) {
+function drawNext({ root, title }, bars, data, steps, at) {
   const step = steps[at];
   const before = data.prompt + steps.slice(0, at).map((each) => each.text).join("");
   title.textContent = before.trim() ? `What follows “${ending(before, 26)}”?` : "What starts a text?";
   const rows = candidateRows(step.top, { ...step, probability: Math.exp(step.logp) }, step.chances);
+  root.table = () => [["token", "probability", "chance when sampling"], ...rows.map(({ text, probability, chance }) => [text, probability, chance])];
   const rest = step.kept
     ? `Grey: the model. Blue: after temperature and cuts, which leave ${count(step.kept)} `
       + `of ${count(data.vocabulary)} tokens`
@@ -118,7 +119,7 @@ export function generateScreen(page) {
     const at = Math.min(hovered ?? chosen, steps.length - 1);
     const tokens = text.querySelectorAll(".token");
     tokens.forEach((token, index) => token.classList.toggle("current", index === at));
-    drawNext(next.title, bars, data, steps, at);
+    drawNext(next, bars, data, steps, at);
     const column = drawLattice(page, lattice, data, { beam, step: at });
     if (hovered !== null) return;
     reveal(text, tokens[at]);
@@ -137,6 +138,9 @@ export function generateScreen(page) {
       drawText(page, text, data, built.steps, hover);
     }
     const isBeam = data.method === "beam";
+    paths.root.table = () => (isBeam
+      ? [["step", "token", "bits so far"], ...data.columns.flatMap((column, step) => column.map(({ text: piece, total }) => [step + 1, piece, toBits(total)]))]
+      : [["step", "token", "probability"], ...built.steps.flatMap(({ top }, step) => top.map(([, piece, probability]) => [step + 1, piece, probability]))]);
     paths.title.textContent = isBeam ? "The beams at each step" : "The likeliest tokens at each step";
     paths.aside.textContent = isBeam ? "grey ones died out · click one to follow it" : "the line is the text";
     page.notice(...advice(data));

@@ -116,6 +116,7 @@ function drawNext(page, next, bars, data, { reading, token }) {
   const rows = candidateRows(actual?.top ?? reading.following, actual && {
     ...actual, text: actual.label, probability: 2 ** -actual.bits, note: `rank ${count(actual.rank)}`,
   });
+  next.root.table = () => [["token", "probability"], ...rows.map(({ text, probability }) => [text, probability])];
   const onPick = page.live && ((row) => {
     if (isPartial(row.text)) page.complain("That token is only part of a character: choose another.");
     else if (!row.chosen) page.set({ text: token ? before + row.text : row.text.trimStart(), token: token + 1 });

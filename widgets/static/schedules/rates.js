@@ -39,6 +39,9 @@ export function ratePanels(page) {
     ratio.querySelector("input").disabled = !page.live || page.settings.curve !== "slanted";
   });
 
+  curve.root.table = () => [["run", "step", "rate"],
+    ...page.data.runs.flatMap((run) => Array.from(run.rates.row(0), (value, step) => [run.name, step + 1, value]))];
+
   return { roots: [curve.root, layers.root], draw: () => { drawCurve(page, curve.content); drawLayers(page, layers); } };
 }
 
@@ -54,7 +57,7 @@ function drawCurve(page, host) {
   const taken = used.length ? [[0, used[0][1]], ...used, [used.length, used.at(-1)[1]]] : [];
   chart(page, host, {
     label: "The head's learning rate at each step", margins: MARGINS, onPress: scrub(page),
-    across: stepAxis(mostSteps(data)), up: { low: 0, high: highest, format: rate },
+    across: stepAxis(mostSteps(data), page.figure && "step"), up: { low: 0, high: highest, format: rate, title: page.figure && "learning rate" },
     marks: [
       band(taken.map(([step, value]) => [step, 0, value]), { colour: colourOf(data, own), class: "used" }),
       data.runs.map((run) => line(whole(run), { colour: colourOf(data, run), width: run === own ? 3.5 : 2 })),

@@ -55,10 +55,12 @@ function notice({ similarities, weights }) {
 }
 
 /** @param {ReturnType<typeof panel>} box @param {Changes} changes */
-function drawForgotten({ content, aside }, { forgotten }) {
+function drawForgotten({ root, content, aside }, { forgotten }) {
   aside.textContent = aside.title = "";
   if (!forgotten) return explain(content, "This model's parent guesses no words, so there is nothing to forget.");
   const { right, losses, blanks, borrows } = forgotten;
+  root.table = () => [["text", "word", "chance before", "chance after", "now guesses"],
+    ...blanks.map((/** @type {any} */ { text, chances, guess }) => [text.join(""), text[1], ...chances, guess])];
   const change = (/** @type {string[]} */ [before, after]) => `${before} → ${after}`;
   aside.textContent = `right: ${change(right.map((/** @type {number} */ each) => percent(each)))} · loss: ${change(losses.map((/** @type {number} */ each) => fixed(each, 1)))}`;
   aside.title = `On ${count(forgotten.count)} tokens of model-written everyday sentences${borrows ? ", with the parent's head for guessing words" : ""}`;

@@ -17,6 +17,7 @@ export function insideScreen(page) {
     const learned = data.outcomes.frozen?.mix;
     mix.aside.textContent = learned ? `γ ${fixed(learned.gamma)}` : "";
     if (learned) {
+      mix.root.table = () => [["layer", "share"], ...learned.shares.map((share, layer) => [layer, share])];
       replace(mix.content, el("div", { class: "lab-fill lab-ranking", style: `font-size: ${Math.min(1, 18 / learned.shares.length)}em` },
         learned.shares.map((share, layer) => ranked(layer ? `layer ${layer}` : "input", share / Math.max(...learned.shares), percent(share))).reverse(),
         el("small", {}, `Each began at ${percent(1 / learned.shares.length)}.`)));

@@ -67,9 +67,10 @@ export class Maps {
 
   /** @param {Items} items @param {number} moment @param {string[]} fills */
   drawOne(items, moment, fills) {
-    const [{ em }, { content, aside }] = [this.page, this.panels[moment]];
+    const [{ em }, { root, content, aside }] = [this.page, this.panels[moment]];
     const [width, height] = [content.clientWidth, content.clientHeight];
     const points = items.labels.map((_, item) => items.at(moment, item));
+    root.table = () => [["text", "label", "x", "y"], ...points.map((point, item) => [items.texts[item].join(""), items.labels[item], point[0], point[1]])];
     const [across, up] = [0, 1].map((axis) => extent(points.map((point) => point[axis])));
     const scale = Math.min((width - em) / across.span, (height - em) / up.span);
     aside.textContent = items.alike ? `${percent(items.alike[moment])} beside their own kind` : "";

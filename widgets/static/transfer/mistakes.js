@@ -30,6 +30,7 @@ function matrix(page, left, { right }, { given }, wrong) {
   const cells = names.map(() => names.map(() => []));
   right.forEach((label, item) => cells[place(label)][place(given[item])].push(item));
   const [row, column] = page.settings.cell;
+  left.root.table = () => [["label", ...names], ...cells.map((own, r) => [names[r], ...own.map((items) => items.length)])];
   left.title.textContent = "Confusion matrix";
   left.aside.textContent = "rows: the label · columns: the answer";
   refill(left.content, el("div", { class: `lab-fill matrix ${names.length > 7 ? "crowded" : ""}`, style: `grid-template-columns: auto repeat(${names.length}, minmax(0, 1fr))` },

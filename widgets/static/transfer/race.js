@@ -22,7 +22,7 @@ const finals = ({ done }, { curves }) => curves.slice(0, Math.max(1, done)).map(
 
 function spread(way, points) {
   const spans = points.map(([at, values]) => [at, Math.min(...values), Math.max(...values)]);
-  return [band(spans, { class: way }), line(points.map(([at, values]) => [at, mean(values)]), { class: way, radius: 0.28 })];
+  return [band(spans, { class: way }), line(points.map(([at, values]) => [at, mean(values)]), { class: way, name: NAMES[way], radius: 0.28 })];
 }
 
 const costOf = ({ trainable, memory }) => `${brief(trainable)} learn · ${count(Math.ceil(memory / 1e6))} MB`;
@@ -40,6 +40,9 @@ function drawStandings(page, standings, { low }) {
   const about = (each) => (each.rate === null ? "tuning its rate…"
     : `rate ${rate(each.rate)}, tuned ${each.isTunedHere ? "here" : `on ${race.recordedOn.toUpperCase()}`}`);
   const cost = (each) => `${each.diverged ? `diverged ${each.diverged}× · ` : ""}${each.memory ? costOf(each) : about(each)}`;
+  standings.root.table = () => [["contestant", "seed", race.metric],
+    ...[...WAYS.map((way) => [way, finals(race, race.contestants[way])]), ["prompted", race.prompted]]
+      .flatMap(([way, values]) => values.map((value, seed) => [NAMES[way], page.settings.seed + seed, value]))];
   standings.title.textContent = race.done ? "At the end" : "So far";
   standings.aside.textContent = `${race.done} of ${race.seeds} ${race.seeds > 1 ? "seeds, a mark for each" : "seed"}`;
   replace(standings.content, el("div", { class: "lab-fill" },
@@ -51,9 +54,11 @@ function drawStandings(page, standings, { low }) {
 function drawByLabels(page, labels, up) {
   const { byLabels } = page.data;
   if (byLabels.length < 2) return explain(labels.content, page.live ? "Move the Labels slider. Each finished race adds its points here." : "This page was saved after one race.");
+  labels.root.table = () => [["contestant", "labels", "score"],
+    ...WAYS.flatMap((way) => byLabels.flatMap(([each, found]) => found[way].map((value) => [NAMES[way], each, value])))];
   const counts = byLabels.map(([each]) => each);
   chart(page, labels.content, {
-    label: "The final scores by the number of labels", margins: { right: 1.4 },
+    label: "The final scores by the number of labels", legend: page.figure?.panel && "above", margins: { right: 1.4 },
     across: { low: counts[0], high: counts.at(-1), log: true, ticks: counts, format: count }, up,
     marks: WAYS.map((way) => spread(way, byLabels.map(([each, found]) => [each, found[way]]))),
   });
@@ -96,7 +101,7 @@ export function raceScreen(page) {
     curves.aside.textContent = race.seeds > 1 ? "line: the seeds' mean · band: their lowest to highest" : "";
     const isAbove = race.prompted.length > 0 && mean(race.prompted) > (race.commonest ?? 0);
     chart(page, curves.content, {
-      label: "Each contestant's score by step", across: stepAxis(race.steps, "training step"), up,
+      label: "Each contestant's score by step", legend: page.figure?.panel && "above", across: stepAxis(race.steps, "training step"), up,
       marks: [
         race.commonest !== null && level(race.commonest, { label: race.trivial, below: isAbove }),
         race.prompted.length > 0 && level(mean(race.prompted), { label: "prompted", colour: "c4", below: !isAbove }),

@@ -37,16 +37,18 @@ export class WordMap {
     );
   }
 
+  /** A word's two coordinates on the plane. */
+  place(word) {
+    const [row, { axes }] = [this.replay.inputs[word], this.replay.data];
+    const length = row.length > 2 ? Math.hypot(...row) : 1; // only directions count for a cosine
+    return [0, 1].map((axis) => row.reduce((sum, value, index) => sum + value * axes.at(index, axis), 0) / length);
+  }
+
   /** Where each word belongs now, in pixels. */
   targets() {
-    const {
-      inputs,
-      data: { axes },
-    } = this.replay;
-    const length = (row) => (row.length > 2 ? Math.hypot(...row) : 1); // only directions count for a cosine
-    const along = (row, axis) => row.reduce((sum, value, index) => sum + value * axes.at(index, axis), 0) / length(row);
     const [size, em] = [this.size, this.page.em];
-    const [xs, ys] = [0, 1].map((axis) => this.marks.map(({ word }) => along(inputs[word], axis)));
+    const places = this.marks.map(({ word }) => this.place(word));
+    const [xs, ys] = [0, 1].map((axis) => places.map((place) => place[axis]));
     const extent = (values) => [Math.min(...values), Math.max(...values)];
     const [[left, right], [low, high]] = [extent(xs), extent(ys)];
     const fits = [(size[0] - 4 * em) / (right - left || 1), (size[1] - 3 * em) / (high - low || 1)];

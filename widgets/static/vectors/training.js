@@ -84,6 +84,7 @@ export function trainingScreen(page) {
   };
   const network = drawingIn(panels.network, "One training step, from the one-hot vector to the update", "network");
   const map = new WordMap(page, drawingIn(panels.map, "Map of the word vectors", "map"));
+  panels.map.root.table = () => [["word", "x", "y"], ...map.marks.map(({ word }) => [replay.data.words[word], ...map.place(word)])];
   const tape = el("div", { class: "tape" });
   const player = new Player(page, paint);
   let replay;
