@@ -70,6 +70,7 @@ nav:
   - Use it in a notebook:
       - lessons.md
       - views.md
+      - figures.md
       - models.md
       - extending.md
   - Train on your data:

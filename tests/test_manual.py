@@ -95,7 +95,7 @@ def test_every_public_name_resolves():
         "lab.analysis.ablation.Blank": "predict each_head_off",
         "lab.analysis.block_steps.OpenReading": "head block",
         "lab.analysis.word_space.WordSpace": "neighbours analogy",
-        "widgets.Polysemy": "settings update wait export",
+        "widgets.Polysemy": "settings update wait export panels",
         "widgets.Pretraining": "start pause step stop resume save",
         "widgets.Prompting": "run",
         "widgets.Schedules": "pin",

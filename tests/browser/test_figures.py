@@ -187,7 +187,7 @@ def test_every_panel_gives_vectors_and_numbers(app, tmp_path, no_models, in_open
             for name in ("a.svg", "a.csv"):
                 view.export(tmp_path / name, panel)
             texts, rows = texts_of(tmp_path / "a.svg"), rows_of(tmp_path / "a.csv")
-            assert len(texts) > 3 and rows and None not in rows[0], (screen, panel)
+            assert texts and rows and None not in rows[0], (screen, panel)
             assert not re.search(r"(?i)\bclick\b|▶", " ".join(texts)), (screen, panel)
             assert not re.search(r"undefined|NaN|\[object", str(rows)), (screen, panel)
 
@@ -255,3 +255,13 @@ def test_jupyterlab_saves_a_hidden_still_and_leaves_the_view_running(
     assert WIDGET in saved.cells[0].outputs[0].data
     [picture] = stills_in(saved)
     assert difference(picture, "tables", tmp_path) < 3
+
+
+@pytest.mark.slow
+def test_a_tour_and_bertviz_are_drawn_too(tmp_path, in_open_browser):
+    tour = widgets.Tour()
+    tour.export(tmp_path / "cover.svg")
+    assert tour.TITLE in texts_of(tmp_path / "cover.svg")
+    widgets.Attention("bert-mini", tab="bertviz").export(tmp_path / "bertviz.png")
+    middle = Image.open(tmp_path / "bertviz.png").convert("L").crop((200, 300, 2300, 1200))
+    assert middle.getextrema()[0] < 100

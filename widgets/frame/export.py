@@ -18,7 +18,7 @@ _OUR_MARKS = {
     "svg": FIGURE_MARK.encode(),
     "png": FIGURE_MARK.encode(),
     "pdf": FIGURE_MARK.encode(),
-    "csv": rb'\A\xef\xbb\xbf".*"\r\n',  # Excel writes the same mark, but quotes no plain heading
+    "csv": rb'\A\xef\xbb\xbf"[^"]*"(,"|\r\n)',  # Excel quotes no plain heading
     "html": ' · Transfer Lab</title>\r?\n<link rel="icon" href="data:,">'.encode(),
 }
 

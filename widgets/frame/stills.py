@@ -95,7 +95,7 @@ def _small(png: bytes) -> str:
 
     picture = Image.open(io.BytesIO(png))
     picture.thumbnail((1280, 1280))
-    picture.quantize(128, Image.Quantize.FASTOCTREE).save(
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(
         file := io.BytesIO(), "PNG", optimize=True
     )
     return base64.b64encode(file.getvalue()).decode()

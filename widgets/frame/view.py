@@ -218,8 +218,9 @@ class View(JobWidget[S]):
     def _ipython_display_(self) -> None:
         if not stills.are_wanted():
             raise NotImplementedError  # IPython then shows it like any other widget
-        display(self._repr_mimebundle_()[0], raw=True)
-        self._still.show()
+        if bundle := self._repr_mimebundle_():
+            display(bundle[0], raw=True)
+            self._still.show()
 
     def __repr__(self) -> str:
         return f"<{self.TITLE} view: {self.status.get('state')}>"

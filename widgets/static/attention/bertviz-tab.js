@@ -22,7 +22,7 @@ async function keepCopy(copy, frame, drawing) {
 }
 
 export function bertvizTab(page, details) {
-  let side, shown;
+  let side, shown, onCopied;
   let inside; // the choices that the frame shows
   const frame = el("iframe", { class: "lab-fill lab-unsaved", sandbox: "allow-scripts", title: "BertViz" });
   const copy = el("canvas", { width: 1, height: 1 }); // lies under the frame, and is what Save sees
@@ -55,7 +55,7 @@ export function bertvizTab(page, details) {
 
   function hear({ source, data }) {
     if (source !== frame.contentWindow) return;
-    if (data.drawing) keepCopy(copy, frame, data.drawing);
+    if (data.drawing) keepCopy(copy, frame, data.drawing).then(() => onCopied?.());
     if (data.choices) adopt(data.choices);
     if (data.key) frame.dispatchEvent(new KeyboardEvent("keydown", { key: data.key, bubbles: true }));
   }
@@ -76,7 +76,8 @@ export function bertvizTab(page, details) {
       [shown, inside] = [found.value, JSON.stringify(choices())];
       const start = JSON.stringify({ ...choices(), keys: page.tour?.view.keys });
       frame.srcdoc = shown.replace("<script>", () => `<script>const labStart = ${start};</script><script>`);
-      if (frame.isConnected) page.until(new Promise((resolve) => { frame.onload = resolve; setTimeout(resolve, 10_000); }));
+      if (page.figure) page.until(new Promise((resolve) => { onCopied = resolve; }));
+      else if (frame.isConnected) page.until(new Promise((resolve) => { frame.onload = resolve; setTimeout(resolve, 10_000); }));
     }
     page.notice(HOW[bertviz]);
     page.credit("BertViz: Jesse Vig, 2019 (Apache 2.0)");

@@ -35,7 +35,7 @@ export class Across {
       replace(this.grid, this.cells.map(({ box }) => box.root));
     }
     const inARow = models.length > 1 ? layersOf(page, models[0]).length : Math.ceil(wanted.length / Math.ceil(wanted.length / MOST_IN_A_ROW));
-    this.grid.style.setProperty("--columns", wanted.length === 4 ? 2 : inARow);
+    this.grid.style.setProperty("--columns", String(inARow));
     this.title.textContent = `“${word}” in ${models.map((/** @type {any} */ { label }) => label).join(" and ")}, layer by layer`;
     wanted.forEach(({ model, layer }, index) => {
       const { box } = Object.assign(this.cells[index], { layer });

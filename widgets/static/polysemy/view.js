@@ -78,7 +78,7 @@ function scrubRow(page, layers) {
     shownWhen(page, ({ lineup }) => !lineup, across),
     segments(page, "projection", "Projection", [["pca", "PCA"], ["umap", "UMAP"]]),
     toggle(page, "centre", "Centre", "Subtract the layer's mean vector before taking cosines"),
-    toggle(page, "trails", "Trails", "Show where the points have just been"));
+    shownWhen(page, () => !isAcross(page), toggle(page, "trails", "Trails", "Show where the points have just been")));
 }
 
 /** A measured picture may replace the recorded one under a resting pointer, which holds while these stay. */

@@ -48,7 +48,7 @@ export class Stage {
     const shown = number ? this.open(number) : null;
     if (shown) this.page.until(shown.mounted);
     Promise.resolve(shown?.mounted.then(() => settled(shown.host))).then(() => {
-      if (this.current === number && number < count) this.open(number + 1);
+      if (this.current === number && number < count && !this.page.figure) this.open(number + 1);
     });
   }
 

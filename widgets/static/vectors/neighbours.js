@@ -53,7 +53,7 @@ export function neighboursScreen(page) {
     panels.spread.title.textContent = `Cosines with ${count(data.histogram.values.reduce((sum, words) => sum + words))} other words`;
     const { values } = data.histogram;
     panels.spread.root.table = () => [["cosine from", "words"], ...[...values].map((words, bin) => [(2 * bin) / values.length - 1, words])];
-    panels.list.root.table = () => [["word", "cosine", ...units.row(0).keys()], ...[word, ...near].map((each, index) => [each.word, each.cosine, ...units.row(index)])];
+    panels.list.root.table = () => [["word", "cosine", ...Array.from(units.row(0), (_, index) => `number ${index}`)], ...[word, ...near].map((each, index) => [each.word, each.cosine, ...units.row(index)])];
     drawCompass(compass, page.em, { centre: word, spokes, onPick: (page.live && pick) || null });
     drawHistogram(page, panels.spread.content, data);
     const focused = list.contains(document.activeElement);
