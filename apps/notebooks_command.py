@@ -1,4 +1,7 @@
-"""`transfer-lab notebooks`: copy the lessons to a folder of the user's, and open them."""
+"""`transfer-lab notebooks`: copy the lessons to a folder of the user's, and open them.
+
+`transfer-lab homework` copies the model homework in the same way.
+"""
 
 import argparse
 import os
@@ -28,6 +31,10 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
     command.add_argument("--no-browser", action="store_true", help="only print the address")
     command.set_defaults(run=_run)
 
+    command = subparsers.add_parser("homework", help="copy the model homework, with its solutions")
+    command.add_argument("folder", metavar="FOLDER", help="one that students do not get")
+    command.set_defaults(run=_copy_homework)
+
 
 def lesson_files() -> list[Path]:
     """In teaching order."""
@@ -37,24 +44,40 @@ def lesson_files() -> list[Path]:
     raise LabError("This installation has no lessons: install Transfer Lab again.")
 
 
+def homework_files() -> list[Path]:
+    """The lecturer's notebook and its file of exercises. They are never copied with the lessons."""
+    return sorted((lesson_files()[0].parent / "homework").glob("[!.]*.*"))
+
+
+def _copy_homework(arguments: argparse.Namespace) -> None:
+    folder = _copy_all(homework_files(), arguments.folder, "homework")
+    print(f"The homework is in {folder}, with its solutions.")
+    print("For the students' copy, run transfer-lab handout on the notebook.")
+
+
 def _run(arguments: argparse.Namespace) -> None:
     if arguments.port is not None and not 1 <= arguments.port <= 65535:
         raise LabError(f"There is no port {arguments.port}: choose one from 1024 to 65535.")
     lessons = lesson_files()
-    folder = Path(os.path.expanduser(arguments.folder)).absolute()  # noqa: PTH111 (never raises)
+    folder = _copy_all(lessons, arguments.folder, "lessons")
+    print(f"The lessons are in {folder}. For a fresh copy of one, rename or delete yours.")
+    if not arguments.copy_only:
+        _open_jupyterlab(folder, lessons[0].name, arguments.port, not arguments.no_browser)
+
+
+def _copy_all(files: list[Path], typed: str, what: str) -> Path:
+    folder = Path(os.path.expanduser(typed)).absolute()  # noqa: PTH111 (never raises)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for lesson in lessons:
-            print(f"{lesson.name:<32}{_copy(lesson, folder / lesson.name)}")
+        for file in files:
+            print(f"{file.name:<32}{_copy(file, folder / file.name)}")
     except (FileExistsError, NotADirectoryError):
         raise LabError(f"{folder} is a file, or lies in one: name a folder.") from None
     except OSError as error:
         raise LabError(
-            f"The lessons could not be copied to {folder} ({error.strerror}): name another folder."
+            f"The {what} could not be copied to {folder} ({error.strerror}): name another folder."
         ) from None
-    print(f"The lessons are in {folder}. For a fresh copy of one, rename or delete yours.")
-    if not arguments.copy_only:
-        _open_jupyterlab(folder, lessons[0].name, arguments.port, not arguments.no_browser)
+    return folder
 
 
 def _copy(lesson: Path, target: Path) -> str:
