@@ -77,11 +77,11 @@ class Model:
     def fingerprint(self) -> str:
         """Names this model's results in a cache. It follows changes made in memory: by a sum of
         the weights of a small model or a bare table, and by a sample of a large model's."""
-        weights = [each.detach().flatten() for each in self.backbone.parameters()]
+        weights = [torch.atleast_1d(each.detach()) for each in self.backbone.parameters()]
         marks: list[object] = [part.mark for part in own_parts(self.backbone).values()]
-        if self.backbone.layers == 0 or sum(map(len, weights)) <= _MOST_SUMMED:
+        if self.backbone.layers == 0 or sum(map(Tensor.numel, weights)) <= _MOST_SUMMED:
             marks += torch.stack([_sum_of_bits(each) for each in weights]).tolist()
-        sample = torch.cat([each[:8] for each in weights]).tolist()
+        sample = torch.cat([each[:1].flatten()[:8] for each in weights]).tolist()
         return fingerprint(self.origin.version, sample, *marks)
 
     def to(self, device: str | torch.device) -> "Model":

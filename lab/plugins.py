@@ -70,12 +70,10 @@ class Plugin:
 
 def shown(value: Any) -> str:
     """Short, on one line, and with a large array as its shape."""
-    if shape := tuple(getattr(value, "shape", ())) if not isinstance(value, type) else ():
-        if len(shape) > 1 or not hasattr(value, "tolist"):
-            return f"{type(value).__name__} of shape {shape}"
+    if isinstance(axes := getattr(value, "ndim", None), int):  # an array or a tensor
+        if axes > 1:
+            return f"{type(value).__name__} of shape {tuple(value.shape)}"
         value = value.tolist()
-    elif hasattr(value, "item") and not isinstance(value, type):
-        value = value.item()
     if isinstance(value, tuple) and any(getattr(each, "ndim", 0) for each in value):
         return f"({', '.join(map(shown, value[:8]))})"
     return " ".join(reprlib.repr(value).split())

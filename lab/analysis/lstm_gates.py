@@ -101,6 +101,13 @@ def _own_step(
         raise plugin.fault(returned, when, wanted)
     if not all(each.isfinite().all() for each in parts):
         raise PluginError(f"{plugin.title} returned NaN or infinity {when}: mend it.")
+    for name, gate in zip(("input", "forget", "output"), parts, strict=False):
+        low, high = float(gate.min()), float(gate.max())
+        if low < 0 or high > 1:
+            raise PluginError(
+                f"{plugin.title} returned values from {low:.3g} to {high:.3g} as the {name} gate "
+                f"{when}: a gate runs from 0 to 1, so return i, f, o, g, h, c after the sigmoid."
+            )
     return Step(*parts)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from apps.cli import main
 from widgets.lessons import with_tests
@@ -82,10 +83,8 @@ def test_a_slip_loses_the_marks_of_its_own_task(slip, lost):
 
 @pytest.mark.slow
 def test_the_lecturers_copy_runs_whole_and_draws_its_three_views():
-    from nbclient import NotebookClient
-
     notebook = nbformat.read(SOURCE, 4)
-    views = "[each for each in gc.get_objects() if isinstance(each, View)]"
+    views = "[each for each in gc.get_objects() if View in type(each).__mro__]"
     waits = f"import gc\nfrom widgets.frame.view import View\nprint([v.wait() for v in {views}])"
     notebook.cells.append(nbformat.v4.new_code_cell(waits))
     NotebookClient(notebook, timeout=300).execute(cwd="source/bert")

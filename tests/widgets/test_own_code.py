@@ -6,6 +6,7 @@ import torch
 
 import lab
 import widgets
+from lab import visitors
 from lab.analysis.lstm_gates import ARRAYS, lstm_gates
 from tests.lab.finetuning.toys import backbone, toy
 from tests.students import Attention, Even, cell, choose, share
@@ -110,6 +111,7 @@ def test_a_right_cell_gives_the_labs_gates_in_every_layer():
             np.testing.assert_allclose(getattr(own, name), getattr(stock, name), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_gates_are_those_of_the_users_cell():
     def forgetful(*given):
         i, f, *rest = cell(*given)
@@ -121,6 +123,8 @@ def test_the_gates_are_those_of_the_users_cell():
     assert view.data["gates"]["gap"] > 0.5 and not view.data["gates"]["lstms"][0]["forget"].any()
     with pytest.raises(lab.LabError, match=r"“lambda” returned \(Tensor of .* six tensors"):
         view.update(cell=lambda *given: cell(*given)[4:])
+    with pytest.raises(lab.LabError, match=r"returned values from -.* as the input gate"):
+        view.update(cell=lambda *given: cell(*given)[::-1])
     with pytest.raises(lab.LabError, match="weights of a ULMFiT"):
         lstm_gates(lab.load("elmo-mini"), TEXT, cell=cell)
 
@@ -152,6 +156,12 @@ def test_no_page_address_or_tour_can_name_code(make, changes, tmp_path, monkeypa
     view._receive(None, {"type": "set", "changes": changes, "id": "1"}, [])
     assert view.status["state"] == "error" and "went wrong" not in view.status["error"]
     assert view.settings == before
+
+
+def test_a_visitor_cannot_name_code(tmp_path, monkeypatch):
+    monkeypatch.setenv(visitors.VARIABLE, str(tmp_path))
+    with pytest.raises(lab.LabError, match="a page cannot supply code"):
+        masking().update(strategy="own", own="tests.students.choose")
 
 
 def test_a_tour_cannot_hold_a_function():

@@ -88,7 +88,10 @@ def test_it_is_trained_saved_asked_for_and_resumed(family, module, tmp_path):
         lab.export(loaded, tmp_path / "out")
 
 
-@pytest.mark.parametrize("strategy", ["full", "frozen", "lora", "scratch", "ulmfit"])
+FURTHER = [pytest.param(each, marks=pytest.mark.slow) for each in ("frozen", "scratch", "ulmfit")]
+
+
+@pytest.mark.parametrize("strategy", ["full", "lora", *FURTHER])
 @pytest.mark.parametrize(("family", "module"), [("gpt", MODULES[0]), ("bert", MODULES[1])])
 def test_it_is_fine_tuned_saved_and_resumed(family, module, strategy, tmp_path):
     parent, rows = pretrain(family, **module), toy("classification")
