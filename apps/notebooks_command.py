@@ -11,6 +11,7 @@ from lab.errors import LabError
 
 USUAL_FOLDER = "~/transfer-lab-lessons"
 _HOMES = ("transfer_lab_notebooks", "notebooks")  # beside `apps`: in a wheel, and in a checkout
+_DIAGRAMS = "diagrams"  # the folder beside the lessons from which they show their pictures
 _JUPYTER_OPTIONS = [
     "--ip=127.0.0.1",
     "--allow-root",  # a container often has no other user
@@ -71,8 +72,11 @@ def _copy_all(files: list[Path], typed: str, what: str) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         for file in files:
             print(f"{file.name:<32}{_copy(file, folder / file.name)}")
-    except (FileExistsError, NotADirectoryError):
-        raise LabError(f"{folder} is a file, or lies in one: name a folder.") from None
+        for diagram in (files[0].parent / _DIAGRAMS).glob("*.svg"):
+            (folder / _DIAGRAMS).mkdir(exist_ok=True)
+            _copy(diagram, folder / _DIAGRAMS / diagram.name)
+    except (FileExistsError, NotADirectoryError) as error:
+        raise LabError(f"{error.filename} is a file, or lies in one: name a folder.") from None
     except OSError as error:
         raise LabError(
             f"The {what} could not be copied to {folder} ({error.strerror}): name another folder."

@@ -65,7 +65,7 @@ def test_jupyterlab_serves_the_folder_behind_a_token(tmp_path):
         listing = urlsplit(address)._replace(path="/api/contents")
         with urllib.request.urlopen(listing.geturl()) as response:
             names = sorted(each["name"] for each in json.load(response)["content"])
-        assert names == [lesson.name for lesson in lesson_files()]
+        assert names == [*(lesson.name for lesson in lesson_files()), "diagrams"]
         with pytest.raises(urllib.error.HTTPError, match="403"):
             urllib.request.urlopen(listing._replace(query="").geturl())
 
@@ -86,5 +86,7 @@ cli.main(["notebooks", "mine", "--copy-only"])
     said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env, text=True)
     assert said.count(str(tmp_path / "installed")) == 2 and said.count("def cosine(") == 2
     assert sorted(each.name for each in (tmp_path / "mine").iterdir()) == [
-        lesson.name for lesson in lesson_files()
+        *(lesson.name for lesson in lesson_files()),
+        "diagrams",
     ]
+    assert (tmp_path / "mine/diagrams/transfer.svg").is_file()

@@ -3,9 +3,10 @@ from functools import wraps
 
 import numpy as np
 import pytest
+import torch
 
 import lab
-from widgets.lessons import check
+from widgets.lessons import at_hand, check, yours_or_ours
 from widgets.lessons.checking import exercises
 
 SLIPS = [(name, advice) for name, each in exercises().items() for advice in each.slips]
@@ -63,3 +64,57 @@ def test_an_answer_that_changes_its_arguments_spoils_no_later_check():
 def test_anything_but_an_exercise_is_refused(given):
     with pytest.raises(lab.LabError, match="no exercise"):
         check(given)
+
+
+def softmax(scores):
+    return np.exp(scores) / np.exp(scores).sum(axis=-1, keepdims=True)
+
+
+# As a student of the earlier lessons wrote them. `astype` and `copy` fail on a tensor.
+WITH_NUMPY = {
+    "with_temperature": lambda p, t: softmax(np.log(p.copy()) / t),
+    "next_cell": lambda c, f, i, g: f * c.copy() + i * g,
+    "mix_layers": lambda layers, w, gamma: gamma * softmax(w.astype(float)) @ layers,
+    "concat_pool": lambda x: np.concatenate([x[-1], x.max(axis=0), x.mean(axis=0)]),
+    "attention_weights": lambda q, k: softmax(q @ k.transpose() / np.sqrt(k.shape[1])),
+    "causal_weights": lambda s: softmax(np.where(np.tri(len(s)), s.copy(), -np.inf)),
+}
+
+
+@pytest.mark.parametrize("name", WITH_NUMPY)
+def test_an_exercise_that_shows_torch_passes_tensors_and_still_takes_numpy(name):
+    assert check(named(name, WITH_NUMPY[name]))
+    given = []
+    check(named(name, lambda first, *_: given.append(first)))
+    assert isinstance(given[0], torch.Tensor)
+
+
+def test_a_slip_made_in_numpy_is_named_too():
+    feedback = check(named("causal_weights", lambda s: softmax(np.tril(s.copy()))))
+    assert "minus infinity" in feedback.advice
+
+
+def test_whole_words_may_be_drawn_in_another_way():
+    def choose_words(tokens, rng):
+        special = np.isin(tokens, ["[CLS]", "[SEP]"])
+        word = np.cumsum(~np.char.startswith(tokens, "##") | np.roll(special, 1))
+        left, chosen = round(0.15 * len(tokens)), set()
+        for each in sorted(set(word[~special]), key=lambda _: rng.random()):
+            if len(pieces := np.flatnonzero(word == each)) <= left:
+                left, chosen = left - len(pieces), chosen | set(pieces)
+        return chosen
+
+    assert check(choose_words)
+
+
+def test_a_wrong_answer_is_never_passed_off_as_what_runs(capsys):
+    wrong = named("cosine", lambda u, v: u @ v)
+    assert yours_or_ours(wrong) is exercises()["cosine"].solution
+    assert yours_or_ours(wrong, None) is None
+    assert capsys.readouterr().out.count("the lab's code, since your cosine is not right yet") == 2
+
+
+def test_a_published_model_is_used_only_if_it_is_here(tiny, request):
+    assert at_hand("bert-tiny", "bert-mini") == "bert-tiny"
+    request.getfixturevalue("no_models")
+    assert at_hand("bert-tiny", "bert-mini") == "bert-mini"

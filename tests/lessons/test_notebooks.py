@@ -1,15 +1,19 @@
 """Every lesson runs from top to bottom, with no network, no data folder and no downloaded model."""
 
 import ast
+import io
 import re
 import socket
 import subprocess
+from contextlib import redirect_stdout
+from xml.etree import ElementTree
 
 import nbformat
 import pytest
 from huggingface_hub import constants
 from nbclient import NotebookClient
 
+from apps.cli import main
 from apps.notebooks_command import lesson_files
 from tests.hosts import ROOT
 from widgets.frame import jobs, view
@@ -17,7 +21,7 @@ from widgets.frame.runners import InlineRunner
 from widgets.lessons.checking import Feedback, exercises
 
 SMOKE = {"STEPS": 2, "EPOCHS": 0.1, "LABELS": 12, "ITEMS": 5}  # in place of a lesson's parameters
-RELEASE = "5ca22a4"
+EARLIER = ["5ca22a4", "6244d51"]  # commits whose lessons students may have copied
 
 each_lesson = pytest.mark.parametrize("lesson", lesson_files(), ids=lambda file: file.stem)
 
@@ -69,8 +73,15 @@ def test_it_runs_at_smoke_size_and_its_solutions_can_be_pasted_in(lesson, offlin
 
 @pytest.mark.slow
 @each_lesson
-def test_the_released_copy_still_runs(lesson, offline, monkeypatch):
-    stored = f"{RELEASE}:notebooks/{lesson.name}"
+def test_it_runs_at_smoke_size_with_no_answers(lesson, offline, monkeypatch):
+    run_at_smoke_size(lesson, offline, monkeypatch, answered=False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("commit", EARLIER)
+@pytest.mark.parametrize("lesson", lesson_files()[:11], ids=lambda file: file.stem)
+def test_an_earlier_copy_still_runs(lesson, commit, offline, monkeypatch):
+    stored = f"{commit}:notebooks/{lesson.name}"
     shown = subprocess.run(["git", "show", stored], cwd=ROOT, capture_output=True, check=False)
     if shown.returncode:
         pytest.skip(f"this checkout has no {stored}")
@@ -78,11 +89,14 @@ def test_the_released_copy_still_runs(lesson, offline, monkeypatch):
     run_at_smoke_size(copy, offline, monkeypatch)
 
 
-def run_at_smoke_size(lesson, offline, monkeypatch):
+def run_at_smoke_size(lesson, offline, monkeypatch, answered=True):
     monkeypatch.setattr(jobs, "ThreadRunner", AsInANotebook)
     names, views = {}, 0
     for cell in cells_of(lesson):
-        shown = run(cell.source, names)
+        with redirect_stdout(io.StringIO()) as said:
+            shown = run(cell.source, names)
+        if "yours_or_ours(" in cell.source:
+            assert ("runs your" if answered else "runs the lab's") in said.getvalue()
         if "parameters" in cell.metadata.get("tags", ()):
             names |= SMOKE
         if isinstance(shown, view.View):
@@ -91,8 +105,9 @@ def run_at_smoke_size(lesson, offline, monkeypatch):
             views += 1
         if isinstance(shown, Feedback):
             assert shown.verdict == "Not answered"
+        if isinstance(shown, Feedback) and answered:
             checking = cell.source.splitlines()[-1]
-            assert run(f"{shown.exercise.solution_code}\n{checking}", names).verdict == "Right"
+            assert run(f"{shown.solution()}\n{checking}", names).verdict == "Right"
     assert views and not list(offline.iterdir())
     assert not list(offline.parent.glob("home/data/experiments/*"))
 
@@ -123,6 +138,21 @@ def test_it_has_an_equation_source_and_exercises_and_says_demonstration(lesson):
     assert "$$" in prose and "demonstration" in prose
     assert any(cell.source.startswith("source(") for cell in cells_of(lesson))
     assert cells_of(lesson, tag="exercise")
+
+
+@each_lesson
+def test_it_teaches_with_a_diagram_papers_and_questions(lesson, tmp_path):
+    prose = "\n".join(cell.source for cell in cells_of(lesson, "markdown"))
+    assert len(prose.split()) > 1200 and "## Questions to think about" in prose
+    addresses = re.findall(r"\]\((http[^)]+)\)", prose)
+    paper = r"https://(arxiv\.org/abs/\d{4}\.\d{4,5}|aclanthology\.org/[A-Z]\d\d-\d{4}/)"
+    assert addresses and all(re.fullmatch(paper, each) for each in addresses)
+    main(["notebooks", str(tmp_path), "--copy-only"])
+    diagrams = re.findall(r"!\[[^\n]{20,}\]\((.+)\)", prose)
+    assert diagrams and len(diagrams) == prose.count("![")
+    assert all(
+        ElementTree.parse(tmp_path / each).getroot().tag.endswith("svg") for each in diagrams
+    )
 
 
 def test_each_exercise_is_set_once_with_the_arguments_of_its_solution():

@@ -4,7 +4,7 @@ import os
 import pkgutil
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache, wraps
+from functools import cache
 from importlib import import_module
 from itertools import chain, count
 from typing import Any
@@ -70,27 +70,25 @@ def check(
     feedback = _judged(answer, rubric, "the lab")
     if exercise.takes_numpy_too and not feedback:
         on_arrays = _judged(answer, replace(rubric, cases=as_numpy(rubric.cases)), "the lab")
-        if on_arrays or feedback.advice == _RAISED != on_arrays.advice:
+        calls_numpy = "np" in getattr(getattr(answer, "__code__", None), "co_names", ())
+        if on_arrays or calls_numpy or feedback.advice == _RAISED != on_arrays.advice:
             feedback = on_arrays
     return replace(feedback, exercise=exercise)
 
 
-def yours_or_ours(answer: Function) -> Function:
-    """Your answer to a lesson's exercise if it is right, or else ours. It prints which."""
+def yours_or_ours(answer: Function, ours: Any = ...) -> Any:
+    """Your answer to a lesson's exercise if it is right, or else ours. It prints which.
+
+    Ours is the exercise's solution, unless `ours` gives something else, such as the name by which
+    a view knows the lab's own way.
+    """
     feedback = check(answer)
     if feedback:
         print(f"What follows runs your {feedback.name}.")
         return answer
     state = "not answered" if feedback.verdict == "Not answered" else "not right yet"
-    print(f"What follows runs the lab's {feedback.name}, since yours is {state}.")
-    solution = exercises()[feedback.name].solution
-
-    @wraps(solution)
-    def ours(*arguments: Any, **options: Any) -> Any:
-        return solution(*arguments, **options)
-
-    ours.__name__ = ours.__qualname__ = f"lab_{feedback.name}"  # a view shows this name
-    return ours
+    print(f"What follows runs the lab's code, since your {feedback.name} is {state}.")
+    return exercises()[feedback.name].solution if ours is ... else ours
 
 
 @cache

@@ -11,12 +11,19 @@ Function = Callable[..., Any]
 Cases = Iterator[tuple[tuple[Any, ...], Any]]  # the arguments, and what the lab gives for them
 
 _IMPORTS = {
+    "itertools": "import itertools",
     "math": "import math",
     "Counter": "from collections import Counter",
     "np": "import numpy as np",
     "torch": "import torch",
     "functional": "from torch.nn import functional",
 }
+
+
+class _WithoutAnnotations(ast.NodeTransformer):
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.Assign:
+        assert node.value is not None
+        return ast.Assign([node.target], node.value, lineno=node.lineno)
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class Exercise:
         function.returns = None
         for argument in function.args.args:
             argument.annotation = None
-        return ast.unparse(function)
+        return ast.unparse(_WithoutAnnotations().visit(function))
 
     @property
     def imports(self) -> list[str]:

@@ -58,14 +58,15 @@ def grid(
     rows: Sequence[str],
     columns: Sequence[str],
     caption: str = "",
+    form: str = ".2f",
 ) -> Figure:
-    """A matrix, in which a larger number has a deeper colour."""
+    """A matrix, in which a larger number has a deeper colour. `form` is as in `bars`."""
     numbers = [[float(value) for value in row] for row in values]
     greatest = max(max(row) for row in numbers) or 1
     html = ["".join(_cell(name, "text-align: center", "th") for name in ["", *columns])]
     lines = [["", *columns]]
     for name, row in zip(rows, numbers, strict=True):
-        texts = [f"{value:.2f}" for value in row]
+        texts = [format(value, form) for value in row]
         colours = [f"rgba({_BLUE}, {0.6 * max(0, value / greatest):.2f})" for value in row]
         cells = [
             _cell(text, f"text-align: center; background: {colour}")

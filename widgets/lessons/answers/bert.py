@@ -1,11 +1,17 @@
 """Lesson 8: BERT's pretraining."""
 
 import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
 
 import lab
 from lab.tasks.masked_words import guess_masked
-from lab.text.masking import Recipe
+from lab.text.masking import Recipe, mask_ids
+from lab.text.pieces import Ids, describe_vocabulary
 from widgets.lessons.exercises import Cases, exercise
+from widgets.lessons.measures import tally
 
 
 def pair_input(first: list[str], second: list[str]) -> tuple[list[str], list[int]]:
@@ -47,6 +53,49 @@ def tokens_to_guess(length: int, rate: float) -> int:
 def _tokens_to_guess() -> Cases:
     for length, rate in ((128, 0.15), (512, 0.15), (3, 0.15), (64, 0.4)):
         yield (length, rate), Recipe(rate=rate).budget(length)
+
+
+def choose_words(tokens: Sequence[str], rng: Generator) -> list[int]:
+    words: list[list[int]] = []
+    specials = ("[CLS]", "[SEP]")
+    for position, token in enumerate(tokens):
+        if token.startswith("##") and tokens[position - 1] not in specials:
+            words[-1].append(position)
+        elif token not in specials:
+            words.append([position])
+    budget = max(1, round(0.15 * len(tokens)))
+    chosen: list[int] = []
+    for index in rng.permutation(len(words)):
+        if len(chosen) + len(words[index]) <= budget:
+            chosen += words[index]
+    return chosen
+
+
+@exercise(
+    choose_words,
+    "First make a list of words, each a list of positions. Go through rng.permutation(len(words)), "
+    "and take each word that still fits the budget.",
+    {
+        "That hides single pieces. A word's pieces go together.": lambda tokens, rng: choose_words(
+            [token.lstrip("#") for token in tokens], rng
+        ),
+    },
+    measure=tally,
+)
+def _choose_words() -> Cases:
+    model = lab.load("bert-mini")
+    vocabulary = describe_vocabulary(model.tokenizer)
+    whole = model.align("The kittens slept by the stove.").ids
+    pair = model.align("Blackberries grew by the conference room.", "Kittens ate them all.").ids
+    cut = np.delete(pair, [1, pair.tolist().index(pair[-1]) + 1])  # both texts start in mid-word
+    for ids in (whole, cut):
+
+        def by_the_lab(_: object, rng: Generator, ids: Ids = ids) -> list[int]:
+            return list(mask_ids(ids, vocabulary, rng, Recipe("word")).positions)
+
+        tokens = [model.tokenizer.token(each) for each in ids.tolist()]
+        expected = tally(by_the_lab, tokens, np.random.default_rng(1))
+        yield (tokens, np.random.default_rng(0)), expected
 
 
 def masked_word_loss(probabilities: list[float], fates: list[str]) -> float:

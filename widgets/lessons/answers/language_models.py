@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
+from torch import Tensor
 
 import lab
 from lab.tasks.generation import Decoding, sampling_chances
 from lab.tasks.scoring import Score, score
-from lab.trace import Floats
 from widgets.lessons.exercises import Cases, exercise
 
 
@@ -55,9 +55,9 @@ def _perplexity() -> Cases:
     return (((chances,), found.perplexity) for chances, found in _scored())
 
 
-def with_temperature(probabilities: Floats, temperature: float) -> Floats:
+def with_temperature(probabilities: Tensor, temperature: float) -> Tensor:
     raised = probabilities ** (1 / temperature)
-    return np.asarray(raised / raised.sum())
+    return raised / raised.sum()
 
 
 @exercise(
@@ -67,12 +67,10 @@ def with_temperature(probabilities: Floats, temperature: float) -> Floats:
         "They no longer add up to 1. Divide by their sum.": lambda p, t: p ** (1 / t),
         "A low temperature should sharpen: use 1/T.": lambda p, t: p**t / (p**t).sum(),
     },
+    takes_numpy_too=True,
 )
 def _with_temperature() -> Cases:
-    chances = np.array([0.6, 0.25, 0.1, 0.05])
+    chances = torch.tensor([0.6, 0.25, 0.1, 0.05])
     for temperature in (0.5, 1.0, 2.0):
         decoding = Decoding("sample", temperature=temperature)
-        yield (
-            (chances, temperature),
-            sampling_chances(torch.tensor(chances).log(), decoding).numpy(),
-        )
+        yield (chances, temperature), sampling_chances(chances.log(), decoding)

@@ -1,12 +1,11 @@
 """Lesson 5: ULMFiT."""
 
-import numpy as np
 import torch
+from torch import Tensor
 
 import lab
 from lab.downstream.head import TaskHead
 from lab.downstream.shape import TaskShape
-from lab.trace import Floats
 from lab.training.layer_rates import LayerRates
 from widgets.lessons.exercises import Cases, exercise
 
@@ -49,31 +48,30 @@ def _slanted_rate() -> Cases:
         yield (step, steps, 0.01), lab.slanted_triangular(step, steps, 0.01)
 
 
-def concat_pool(states: Floats) -> Floats:
-    return np.concatenate([states[-1], states.max(axis=0), states.mean(axis=0)])
+def concat_pool(states: Tensor) -> Tensor:
+    return torch.cat([states[-1], states.amax(dim=0), states.mean(dim=0)])
 
 
 @exercise(
     concat_pool,
-    "The tokens lie along axis 0. np.concatenate joins three vectors into one.",
+    "The tokens lie along axis 0, so use amax(dim=0). torch.cat joins three vectors into one.",
     {
-        "Pool over the tokens (axis 0), not over the features.": lambda x: np.concatenate(
-            [x[-1], x.max(axis=1), x.mean(axis=1)]
+        "Pool over the tokens (axis 0), not over the features.": lambda x: torch.cat(
+            [x[-1], x.amax(dim=1), x.mean(dim=1)]
         ),
-        "The order is last, max, mean.": lambda x: np.concatenate(
-            [x[-1], x.mean(axis=0), x.max(axis=0)]
-        ),
+        "The order is last, max, mean.": lambda x: torch.cat([x[-1], x.mean(dim=0), x.amax(dim=0)]),
     },
+    takes_numpy_too=True,
 )
 def _concat_pool() -> Cases:
     model = lab.load("ulmfit-mini")
     shape = TaskShape(kind="regression", length=70, width=2, pooling="concat")
     head = TaskHead(model.backbone, shape)
     for text in ("Who wrote it?", "How far is the nearest town?"):
-        states = model.read(text).states[-1, :, : shape.width]
+        states = torch.tensor(model.read(text).states[-1, :, : shape.width])
         row = {
             "real": torch.ones(1, len(states), dtype=torch.bool),
             "lengths": torch.tensor([len(states)]),
             "members": torch.tensor([[0]]),
         }
-        yield (states,), head([torch.tensor(states[None])], row, unscored=True)[0].numpy()
+        yield (states,), head([states[None]], row, unscored=True)[0]
