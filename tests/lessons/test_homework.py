@@ -269,6 +269,32 @@ def test_a_notebook_that_is_not_ready_is_not_handed_out(code, said, tmp_path):
     assert not (tmp_path / "release").exists()
 
 
+@pytest.mark.parametrize(
+    "region", ["HIDDEN TEST", "hidden_tests", "Hidden  Tests", "solutions", "marking scheme"]
+)
+@pytest.mark.parametrize("line", ["### {} {}", "# # {}_{}:", "#{}-{}\r"])
+def test_a_misspelt_marker_hands_out_no_secret(region, line):
+    code = "\n".join([line.format("BEGIN", region), "secret", line.format("END", region), "x = 1"])
+    write(new_code_cell("### BEGIN SOLUTION\n### END SOLUTION"), new_code_cell(code))
+    (handout,) = hand_out("week-3.ipynb", "release")
+    assert "secret" not in handout.read_text() and "x = 1" in handout.read_text()
+
+
+def test_a_notebook_that_was_saved_in_a_text_editor(homework, tmp_path):
+    text = (path := tmp_path / homework).read_text()
+    path.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert len(hand_out(homework, "release")) == 2
+    path.write_text(text.replace('"nbformat": 4', '"nbformat": 4.0'))
+    with pytest.raises(lab.LabError, match="damaged"):
+        hand_out(homework, "other")
+
+
+def test_a_submission_with_none_of_the_cells_is_not_failed_in_silence(homework):
+    write(new_code_cell(RIGHT), name="ada.ipynb")
+    with pytest.raises(lab.LabError, match="shares no cell's id"):
+        with_tests("ada.ipynb", homework)
+
+
 def test_a_handout_replaces_nothing_unasked(homework):
     hand_out(homework, "release")
     for notebook, folder, overwrite, said in [

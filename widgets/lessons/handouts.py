@@ -17,13 +17,17 @@ from widgets.lessons.homework import stored_exercises
 Notebook = Any  # nbformat's nodes have no types
 Cell = Any
 
-_REGIONS = "SOLUTION|HIDDEN TESTS|MARK SCHEME"
-# nbgrader finds a marker anywhere in a line. Alone in a line, it may be in any letter case here,
-# so that a slip of the finger does not hand out a solution.
-_MARKER = re.compile(rf"(BEGIN|END) ({_REGIONS})|(?i:^\s*[#=]+\s*(BEGIN|END)\s+({_REGIONS})\W*$)")
+_REGIONS = {"S": "SOLUTION", "H": "HIDDEN TESTS", "M": "MARK SCHEME"}  # by their first letters
+# nbgrader finds a marker anywhere in a line. Alone in a line, it may have any letter case, spacing
+# or plural here, so that a slip of the finger does not hand out a solution.
+_MARKER = re.compile(
+    rf"(BEGIN|END) ({'|'.join(_REGIONS.values())})|(?i:^\s*[#=][#=\s]*(BEGIN|END)[\s_-]*"
+    r"(SOLUTION|HIDDEN[\s_-]*TEST|MARK(?:ING)?[\s_-]*SCHEME)S?\W*$)"
+)
 _STUBS = {"code": "# YOUR CODE HERE\nraise NotImplementedError()", "text": "YOUR ANSWER HERE"}
 _KEPT_OF_NBGRADER = ("grade", "grade_id", "locked", "points", "schema_version", "solution", "task")
 _SETTING = re.compile(r"^[^#\n]*\bset_exercise\(\s*(?:solution=)?(\w*)", re.MULTILINE)
+_DAMAGE = (AssertionError, AttributeError, KeyError, RecursionError, TypeError, ValueError)
 _JSON_FILE = re.compile(r"""["']([^"'\n]+\.json)["']""")
 
 
@@ -68,10 +72,15 @@ def with_tests(submission: str | os.PathLike[str], notebook: str | os.PathLike[s
     its hidden tests, also if they changed or deleted it.
     """
     marked, original = _read(Path(submission)), _read(Path(notebook))
+    if None in (keys := {_key(cell) for cell in original.cells}):
+        raise LabError(f"The cells of {notebook} have no ids: save it in JupyterLab 4.")
+    if marked.cells and keys.isdisjoint(map(_key, marked.cells)):  # or right answers would fail
+        raise LabError(
+            f"{submission} shares no cell's id with {notebook}: it is another homework, or its "
+            "editor has dropped the ids. Paste its answers into a fresh hand-out."
+        )
     after = 0
     for number, cell in enumerate(original.cells, 1):
-        if _key(cell) is None:
-            raise LabError(f"The cells of {notebook} have no ids: save it in JupyterLab 4.")
         restored = _for_students(cell, number, keep="HIDDEN TESTS")
         places = [place for place, each in enumerate(marked.cells) if _key(each) == _key(cell)]
         if not places:
@@ -88,11 +97,11 @@ def with_tests(submission: str | os.PathLike[str], notebook: str | os.PathLike[s
 
 def _read(path: Path) -> Notebook:
     try:
-        notebook = nbformat.reads(path.read_text(encoding="utf-8"), 4)
+        notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), 4)
         nbformat.validate(notebook)
     except OSError as error:
         raise LabError(f"{path} cannot be read ({error.strerror}): name a notebook.") from None
-    except (AttributeError, KeyError, TypeError, ValueError, nbformat.ValidationError):
+    except (*_DAMAGE, nbformat.ValidationError):
         raise LabError(f"{path} is not a notebook, or is damaged: name an .ipynb file.") from None
     return notebook
 
@@ -108,8 +117,10 @@ def _code(notebook: Notebook) -> str:
 
 def _marker(line: str) -> tuple[str, ...]:
     """Such as ("BEGIN", "SOLUTION"), or nothing."""
-    found = _MARKER.search(line)
-    return tuple(word.upper() for word in found.groups() if word) if found else ()
+    if not (found := _MARKER.search(line)):
+        return ()
+    edge, region = (word.upper() for word in found.groups() if word)
+    return edge, _REGIONS[region[0]]
 
 
 def _marks_a_solution(cell: Cell) -> bool:
