@@ -4,7 +4,7 @@ Code only ever arrives as a Python object. A name, from a file or a page, is tex
 """
 
 import reprlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -92,10 +92,14 @@ def module_among(plugins: dict[str, Plugin]) -> Plugin | None:
     return next((plugins[role] for role in MODULES if role in plugins), None)
 
 
-def ask_for(role: str, name: object, whose: str, call: str) -> PluginError:
-    """`call` shows how to pass it, with {} for the keyword."""
-    spelled = name if str(name).isidentifier() and name != "lambda" else "..."
+def ask_for(names: Mapping[str, str], whose: str, call: str) -> PluginError:
+    """`names` is by role. `call` shows how to pass them, with {} for the keywords."""
+    needed = " and ".join(f"your {_KINDS[role][0]} {quoted(name)}" for role, name in names.items())
+    keywords = ", ".join(
+        f"{role}={name if name.isidentifier() and name != 'lambda' else '...'}"
+        for role, name in names.items()
+    )
     return PluginError(
-        f"{whose} needs your {_KINDS[role][0]} {quoted(name)}, and a run stores no code: "
-        f"pass it in Python, as in {call.format(f'{role}={spelled}')}."
+        f"{whose} needs {needed}, and a run stores no code: "
+        f"pass {'it' if len(names) == 1 else 'them'} in Python, as in {call.format(keywords)}."
     )

@@ -28,7 +28,7 @@ def chosen_by(plugin: Plugin, ids: Ids, vocabulary: Vocabulary, rng: Generator) 
     returned = plugin.attempt(ask, when)
     positions = _whole_numbers(returned)
     if positions is None:
-        raise plugin.fault(returned, when, "return a list of positions, which are whole numbers")
+        raise plugin.fault(returned, when, _advice_on(returned))
     for at, count in Counter(positions).items():
         if not 0 <= at < len(tokens):
             raise plugin.fault(returned, when, f"{at} is outside 0 to {len(tokens) - 1}")
@@ -45,6 +45,16 @@ def runs_of(positions: Positions) -> Positions:
     """(run, 2): where each run of neighbouring positions starts and ends."""
     starts, ends = np.setdiff1d(positions, positions + 1), np.setdiff1d(positions + 1, positions)
     return np.stack([starts, ends], axis=1)
+
+
+def _advice_on(returned: Any) -> str:
+    values = returned.tolist() if hasattr(returned, "tolist") else returned
+    match values:
+        case [bool(), *_]:
+            return "return the positions that are True, as np.flatnonzero gives them"
+        case (np.ndarray(),):
+            return "return that array itself, as in np.where(...)[0]"
+    return "return a list of positions, which are whole numbers"
 
 
 def _whole_numbers(returned: Any) -> list[int] | None:

@@ -22,5 +22,8 @@ def share_of_peak(plugin: Plugin, step: int, steps: int) -> float:
 
 def try_schedule(plugin: Plugin, steps: int) -> None:
     """At every step before the run starts, or at an even spread of a very long run's."""
-    for step in (*range(0, steps - 1, 1 + steps // _MOST_TRIED), steps - 1):
-        share_of_peak(plugin, step, steps)
+    tried = (*range(0, steps - 1, 1 + steps // _MOST_TRIED), steps - 1)
+    highest = max(share_of_peak(plugin, step, steps) for step in tried)
+    if highest == 0 and steps > 1:  # a warm-up may start at 0
+        advice = "nothing would be learned, so look for a // that should be a /"
+        raise plugin.fault(0, f"at every step of {steps:,}", advice)

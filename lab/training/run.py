@@ -94,8 +94,8 @@ class Run:
         brought = own_module(parent.backbone) if isinstance(parent, Model) else None
         if brought and not module_among(self.plugins):
             self.plugins[brought.role] = brought
-        for role in needed.keys() - self.plugins.keys():
-            raise ask_for(role, needed[role], whose, call)
+        if missing := {role: name for role, name in needed.items() if role not in self.plugins}:
+            raise ask_for(missing, whose, call)
         given = {role: each.name for role, each in self.plugins.items()}
         refuse_changes(given, dict.fromkeys(given, "the lab's own") | needed, whose)
         if not isinstance(settings := record["made"].get("settings"), dict):

@@ -122,7 +122,7 @@ def load_run(folder: Path, *, weights: bool = True, module: Plugin | None = None
     needed = code_in(record["network"], folder)
     for role, name in needed.items():
         if module is None or module.role != role:
-            raise ask_for(role, name, f"The run in {folder}", "lab.load(folder, {})")
+            raise ask_for({role: name}, f"The run in {folder}", "lab.load(folder, {})")
     try:
         backend = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER))
     except Exception as error:  # the library raises nothing narrower

@@ -69,9 +69,9 @@ def test_an_unknown_token_is_passed_over(bert):
         ("12", "returned '12'"),
         (["play"], r"returned \['play'\]"),
         ([1.0], r"returned \[1.0\]"),
-        (np.array([False, True]), r"returned \[False, True\]"),
+        (np.array([False, True]), r"returned \[False, True\] .* np.flatnonzero"),
         (np.ones((2, 2), int), r"shape \(2, 2\)"),
-        (np.nonzero([0, 1]), r"returned \(\[1\]"),
+        (np.nonzero([0, 1]), r"returned \(\[1\].* that array itself"),
         ([1, 99], r"returned \[1, 99\] .* 99 is outside 0 to 9"),
         ([-1], "-1 is outside"),
         ([2, 2], "2 is repeated"),
@@ -160,6 +160,7 @@ def test_a_wrong_share_at_a_late_step_is_named_before_anything_is_written(return
         ("bert", {"masking": lambda *_: None}, "“lambda” returned None"),
         ("bert", {"masking": lambda *_: []}, "“lambda” returned no position"),
         ("bert", {"masking": choose, "objective": "leaking"}, "needs the objective masked"),
+        ("gpt", {"schedule": lambda step, steps: step // steps}, "returned 0 at every step"),
         ("gpt", {"masking": choose}, "no setting “masking”"),
         ("elmo", {"attention": torch.nn.Identity}, "no setting “attention”"),
         ("gpt", {"schedule": "math.hypot"}, "pass a function share"),
@@ -182,6 +183,8 @@ def test_a_run_keeps_the_names_and_resumes_to_the_same_weights(tmp_path):
     assert lab.load(tmp_path).read(TEXT).states.any()
 
     resume = partial(pretrain, "bert", out=tmp_path, resume=True)
+    with pytest.raises(lab.LabError, match=r"pass them (?=.*masking=choose)(?=.*schedule=share)"):
+        resume()
     with pytest.raises(lab.LabError, match=r"needs your schedule “share”.* schedule=share\)"):
         resume(masking=choose)
     with pytest.raises(lab.LabError, match=r"needs your masking strategy “choose”"):
