@@ -265,3 +265,10 @@ def test_a_tour_and_bertviz_are_drawn_too(tmp_path, in_open_browser):
     widgets.Attention("bert-mini", tab="bertviz").export(tmp_path / "bertviz.png")
     middle = Image.open(tmp_path / "bertviz.png").convert("L").crop((200, 300, 2300, 1200))
     assert middle.getextrema()[0] < 100
+
+
+@pytest.mark.slow
+def test_the_peak_rate_has_its_tick(in_open_browser, tmp_path):
+    view = widgets.Schedules("ulmfit-mini", schedule="slanted", peak=0.01, runner=InlineRunner())
+    view.export(tmp_path / "rate.svg", panel="curve")
+    assert "0.01" in texts_of(tmp_path / "rate.svg")

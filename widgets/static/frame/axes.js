@@ -36,7 +36,8 @@ function roundNumbers({ low, high, whole }, wanted) {
   if (!(rough > 0)) return [low];
   const unit = 10 ** Math.floor(Math.log10(rough));
   const gap = unit * ([1, 2, 5].find((times) => times * unit >= rough) ?? 10);
-  const [first, last] = [Math.ceil(low / gap - 1e-9), Math.floor(high / gap + 1e-9)];
+  const slack = 1e-5; // in 32 bits, 0.01 falls just short of its own tick
+  const [first, last] = [Math.ceil(low / gap - slack), Math.floor(high / gap + slack)];
   return range(last - first + 1).map((index) => significant((first + index) * gap, 12));
 }
 

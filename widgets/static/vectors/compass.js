@@ -57,7 +57,6 @@ export function drawCompass(node, em, { centre, spokes, usual, onPick }) {
       height: 2 * pill.h,
       rx: pill.h,
     }),
-    svg("text", { class: "centre", x: pill.x, y: pill.y + 0.4 * em }, title),
     points.map((point, index) =>
       svg(
         "g",
@@ -66,5 +65,7 @@ export function drawCompass(node, em, { centre, spokes, usual, onPick }) {
         labelledDot(point, labels[index], { class: "dot", r: 0.32 * em, fill: point.colour }),
       ),
     ),
+    // Last, because a cosine near 1 puts a dot on top of the pill.
+    svg("text", { class: "centre", x: pill.x, y: pill.y + 0.4 * em, "pointer-events": "none" }, title),
   );
 }
