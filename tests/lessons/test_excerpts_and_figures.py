@@ -67,3 +67,8 @@ def test_text_is_drawn_as_text():
     tag = "<img>"
     for figure in (table([{tag: tag}], tag), bars({tag: 0}, tag), grid([[0]], [tag], [tag], tag)):
         assert tag not in figure._repr_html_() and "&lt;img&gt;" in figure._repr_html_()
+
+
+def test_zero_has_no_sign_and_an_empty_cell_no_text():
+    assert repr(grid([[-1e-9, -0.5]], ["a"], ["b", "c"])).endswith("a | 0.00 | -0.50")
+    assert "None" not in table([{"text": "Why?", "label": None}])._repr_html_()

@@ -43,7 +43,7 @@ def bars(values: Mapping[str, float], caption: str = "", form: str = "") -> Figu
     longest = max(values.values(), default=0) or 1
     html, lines = [], []
     for name, value in values.items():
-        text = format(value, form) if form else _written(value)
+        text = _formatted(value, form) if form else _written(value)
         bar = (
             f'<span style="display: inline-block; width: {_LONGEST_BAR * value / longest:.2f}em; '
             f'height: 0.9em; margin-right: 0.5em; background: rgb({_BLUE})"></span>'
@@ -66,7 +66,7 @@ def grid(
     html = ["".join(_cell(name, "text-align: center", "th") for name in ["", *columns])]
     lines = [["", *columns]]
     for name, row in zip(rows, numbers, strict=True):
-        texts = [format(value, form) for value in row]
+        texts = [_formatted(value, form) for value in row]
         colours = [f"rgba({_BLUE}, {0.6 * max(0, value / greatest):.2f})" for value in row]
         cells = [
             _cell(text, f"text-align: center; background: {colour}")
@@ -81,7 +81,15 @@ def _is_number(value: object) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
+def _formatted(value: float, form: str) -> str:
+    """What rounds to zero gets no minus sign."""
+    text = format(value, form)
+    return format(0, form) if text == f"-{format(0, form)}" else text
+
+
 def _written(value: object) -> str:
+    if value is None:
+        return ""
     if not isinstance(value, Real) or isinstance(value, bool):
         return str(value)
     if isinstance(value, Integral):

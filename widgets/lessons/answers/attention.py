@@ -28,6 +28,9 @@ def attention_weights(queries: Tensor, keys: Tensor) -> Tensor:
     "queries @ keys.T has a row for each query. softmax(dim=-1) works along each row.",
     {
         "Divide the products by the square root of d.": lambda q, k: (q @ k.T).softmax(1),
+        "d is the width of a key, and not the number of keys.": lambda q, k: (
+            q @ k.T / len(k) ** 0.5
+        ).softmax(1),
         "Each query's row must add up to 1, not each column.": lambda q, k: (
             q @ k.T / k.shape[1] ** 0.5
         ).softmax(0),
