@@ -6,9 +6,11 @@ import torch
 
 import lab
 import widgets
+from apps.cli import main
 from lab import visitors
 from lab.analysis.lstm_gates import ARRAYS, lstm_gates
 from tests.lab.finetuning.toys import backbone, toy
+from tests.lab.pretraining.small import pretrain
 from tests.students import Attention, Even, cell, choose, share
 from widgets.frame.runners import InlineRunner
 from widgets.frame.touring import stop_at
@@ -75,6 +77,27 @@ def test_schedules_are_only_drawn_until_they_are_trained():
 def test_a_built_in_curve_can_be_only_drawn():
     view = widgets.Schedules("ulmfit-mini", trained=False, runner=InlineRunner())
     assert [run["outcome"] for run in view.data["runs"]] == [None]
+
+
+@pytest.mark.parametrize(
+    ("change", "names"),
+    [
+        ("trained=false", None),
+        ("schedule=cosine", ["cosine"]),
+        ('schedule=["slanted","cosine"]', ["cosine", "slanted"]),
+    ],
+)
+def test_the_command_line_draws_schedules_without_training(change, names, monkeypatch, tmp_path):
+    drawn = []
+    monkeypatch.setattr(widgets.Schedules, "export", lambda view, *_, **__: drawn.append(view))
+    out = str(tmp_path / "curves.html")
+    arguments = ["--set", "model=ulmfit-mini", "--set", change, "--out", out]
+    assert main(["export", "schedules", *arguments]) == 0
+    runs = drawn[0].data["runs"]
+    assert runs and not any(run["outcome"] for run in runs)
+    if names:  # as from Python, without ULMFiT's tricks
+        same = widgets.Schedules("ulmfit-mini", schedule=names[::-1], runner=InlineRunner())
+        assert [run["pin"] for run in runs] == [run["pin"] for run in same.data["runs"]]
 
 
 def test_a_pinned_schedule_keeps_its_function_when_the_name_is_used_again():
@@ -210,3 +233,42 @@ def test_a_model_from_the_users_own_loop_is_seen_without_dropout():
     views = [widgets.Attention(model, TEXT, compare=before, runner=InlineRunner()) for _ in "ab"]
     (first, original), (second, _) = ([side["maps"] for side in v.data["sides"]] for v in views)
     assert (first == second).all() and (first != original).any()
+
+
+def nudged():
+    model = lab.load("bert-mini")
+    model.backbone.embedding_table().data.mul_(1.5)
+    return model
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "labels"),
+    [
+        (nudged, lambda: "bert-mini", ["bert-mini, changed", "bert-mini"]),
+        (lambda: "bert-mini", nudged, ["bert-mini", "bert-mini, changed"]),
+        (lambda: lab.load("bert-mini"), nudged, ["bert-mini", "bert-mini, changed"]),
+        (nudged, nudged, ["bert-mini, changed", "bert-mini′, changed"]),
+        (lambda: lab.load("bert-mini"), lambda: "bert-mini", ["bert-mini", "bert-mini"]),
+    ],
+)
+def test_a_model_that_was_trained_in_place_is_told_from_its_original(left, right, labels):
+    view = widgets.Attention(left(), TEXT, compare=right(), runner=InlineRunner())
+    assert [model["label"] for model in view.data["models"]] == labels
+    menu = dict(view.spec["models"])
+    assert [menu[view.settings[side]] for side in ("model", "compare")] == labels
+    first, second = (side["maps"] for side in view.data["sides"])
+    assert (first == second).all() == (labels[0].count("changed") == labels[1].count("changed"))
+
+
+def test_a_run_with_code_is_replayed_and_not_reopened(tmp_path):
+    pretrain("gpt", schedule=share, out=tmp_path)
+    with pytest.raises(lab.LabError, match=r"needs your own code.* replay its log under Compare"):
+        widgets.Pretraining(run=tmp_path, runner=InlineRunner())
+    view = widgets.Pretraining(overlay=[tmp_path], tab="compare", runner=InlineRunner())
+    assert str(tmp_path.name) in str(view.data) and view.status["state"] == "ready"
+
+
+@pytest.mark.slow
+def test_polysemy_tells_a_changed_model_from_its_original():
+    view = widgets.Polysemy(nudged(), word="fan", compare="bert-mini", runner=InlineRunner())
+    assert [model["label"] for model in view.data["models"]] == ["bert-mini, changed", "bert-mini"]

@@ -15,7 +15,7 @@ from widgets.attention.details import Details
 from widgets.attention.settings import AttentionSettings
 from widgets.attention.side import Shown, Side
 from widgets.frame.latest import remember
-from widgets.frame.registry import BERT, Registry, describe
+from widgets.frame.registry import BERT, Registry
 from widgets.frame.view import Data
 
 SENTENCES_SCORED = 300  # of each part of a treebank, so that a laptop needs well under a minute
@@ -35,7 +35,7 @@ class Painter:
             sides = self._shown(settings, models, progress)
             data = {
                 "id": fingerprint(settings.computed(), [model.fingerprint for model in models]),
-                "models": [describe(model) for model in models],
+                "models": [self._registry.describe(model) for model in models],
                 "sides": [side and side.data(progress) for side in sides],
                 "blanks": blank_choices(models[0], sides[0].side.text) if sides[0] else [],
                 "bertvizTokens": MOST_TOKENS,

@@ -67,13 +67,13 @@ def label(name: str) -> str:
     return SUGGESTED[name][0] if name in SUGGESTED else name.replace("\\", "/").rsplit("/")[-1]
 
 
-def describe(model: "Model") -> dict[str, Any]:
+def describe(model: "Model", called: str | None = None) -> dict[str, Any]:
     """What a view's data says about a model."""
     from lab.devices import describe_device
 
     return {
         "name": model.name,
-        "label": label(model.name) + " encoder" * ("encoder_alone" in model.offers),
+        "label": (called or label(model.name)) + " encoder" * ("encoder_alone" in model.offers),
         "device": describe_device(model.device),
         "offers": sorted(model.offers),
     }
@@ -82,6 +82,15 @@ def describe(model: "Model") -> dict[str, Any]:
 def best_at_hand(mini: str) -> str:
     """The released model that a mini imitates, if that is on this computer."""
     return next(filter(is_downloaded, _BETTER[mini]), mini)
+
+
+def _is_at_hand(name: str) -> bool:
+    return name in shipped_names() or is_downloaded(name)
+
+
+def _is_changed(model: "Model") -> bool:
+    """Whether it differs from the model that its name loads, as after training in place."""
+    return _is_at_hand(model.name) and model.fingerprint != load(model.name, silent).fingerprint
 
 
 def downloads_needed() -> dict[str, int]:
@@ -138,25 +147,44 @@ class Registry:
     def __init__(self) -> None:
         self.given: dict[str, Model] = {}
         self.unnamed: set[str] = set()  # the settings whose model the caller left to the view
+        self._by_name: set[str] = set()  # the models that were asked for by name
         self._sources: dict[str, object] = {}
         self._plugins: dict[str, Plugin] = {}
 
     def name(self, source: ModelSource) -> str:
         if isinstance(source, str | os.PathLike):
             name = full_name(os.fspath(source))
-            if name not in self.given or not (name in shipped_names() or is_downloaded(name)):
+            if name not in self.given or not _is_at_hand(name):
+                self._by_name.add(name)
                 return name
             source = load(name, silent)  # the model that was given may have been trained since
         source.backbone.eval()  # a user's own training loop may have left dropout on
         source.heads.eval()
-        name = source.name
+        name = source.name + "′" * (source.name in self._by_name and _is_changed(source))
         while self.given.setdefault(name, source) is not source:
             name += "′"
         return name
 
+    def label_of(self, model: "Model") -> str:
+        """A model keeps its name when trained in place, so beside a namesake it is marked."""
+        if f"{model.name}′" not in self.given:
+            return label(model.name)
+        names = [name for name, each in self.given.items() if each.name == model.name]
+        if _is_at_hand(model.name):
+            names = [name for name in names if _is_changed(self.given[name])]
+        place = next((at for at, name in enumerate(names) if self.given[name] is model), None)
+        if place is None:
+            return label(model.name)
+        return label(model.name) + "′" * place + ", changed" * _is_at_hand(model.name)
+
+    def describe(self, model: "Model") -> dict[str, Any]:
+        """For a view that may show a model beside its original."""
+        return describe(model, self.label_of(model))
+
     def opening(self, usual: Mapping[str, str], **given: "ModelSource | None") -> dict[str, str]:
         """For each argument, the name of the model given, or else of the usual one."""
         self.unnamed = {argument for argument, source in given.items() if source is None}
+        self._by_name |= {usual[argument] for argument in self.unnamed}
         return {
             argument: usual[argument] if source is None else self.name(source)
             for argument, source in given.items()
@@ -203,11 +231,7 @@ class Registry:
 
     def in_memory(self, settings: Mapping[str, Any]) -> str | None:
         """A name in these settings that means nothing outside this Python process."""
-        unsaved = [
-            name
-            for name in self.given
-            if not (name in shipped_names() or is_downloaded(name) or last_change(name))
-        ]
+        unsaved = [name for name in self.given if not (_is_at_hand(name) or last_change(name))]
         texts = [value for value in settings.values() if isinstance(value, str)]
         used = {text.removeprefix("static:") for text in texts}
         used |= {name for name in self._plugins if name in str(settings)}  # or within a pinned run
@@ -220,5 +244,6 @@ class Registry:
         return self._sources.get(name, name)
 
     def choices(self) -> list[tuple[str, str]]:
-        names = [*self.given, *offered(), *map(str, saved_runs())]
-        return [(name, label(name)) for name in dict.fromkeys(names)]
+        given = {name: self.label_of(model) for name, model in self.given.items()}
+        others = dict.fromkeys([*offered(), *map(str, saved_runs())])
+        return [*given.items(), *((name, label(name)) for name in others if name not in given)]

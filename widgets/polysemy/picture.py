@@ -14,7 +14,7 @@ from lab.model import Model
 from lab.progress import Progress
 from lab.text.words import word_spans
 from widgets.frame.latest import remember
-from widgets.frame.registry import Registry, describe, version_of
+from widgets.frame.registry import Registry, version_of
 from widgets.frame.view import Data
 from widgets.polysemy import sources
 from widgets.polysemy.lineup import members
@@ -54,7 +54,7 @@ class Painter:
             for text in settings.typed:
                 model.align(text)  # refuse what is too long before any slow work
         if not source.uses and not typed:  # the word is kept, for the sentences that are to come
-            sides = [describe(model) for model in models]
+            sides = [self.registry.describe(model) for model in models]
             yield {**_texts(source, {}, settings), "models": sides, "lineup": bool(settings.lineup)}
             return
         source = _without_overlong(source, models)
@@ -82,7 +82,7 @@ class Painter:
 
         def picture() -> Data:
             sides = [
-                describe(study.model)
+                self.registry.describe(study.model)
                 | {"idea": ideas.get(study.model.name, "")}
                 | study.data(uses[fixed:], settings.projection, self.lexicons.get(key))
                 for study, key in zip(studies, keys, strict=True)

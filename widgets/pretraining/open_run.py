@@ -59,8 +59,13 @@ def reopen(name: str, progress: Progress) -> Pretraining:
     read_about(folder := find_run(name))
     if not (folder / runs.CHECKPOINT).exists():
         raise RunError(f"{folder} has no checkpoint: replay its log under Compare, or start anew.")
-    family = runs.read_record(folder)["made"]["family"]
-    return Pretraining(family, out=folder, resume=True, progress=progress)
+    record = runs.read_record(folder)
+    if runs.code_in(record["made"], folder) or runs.code_in(record["network"], folder):
+        raise RunError(
+            f"{folder} needs your own code, which this view cannot run: replay its log under "
+            "Compare, or resume it with lab.pretrain."
+        )
+    return Pretraining(record["made"]["family"], out=folder, resume=True, progress=progress)
 
 
 def warm_up() -> None:

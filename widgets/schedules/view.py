@@ -58,13 +58,21 @@ class Schedules(View[SchedulesSettings]):
         super().__init__(SchedulesSettings().updated(settings), registry, runner)
 
     def update(self, **changes: Any) -> None:
-        """Change settings by name. A new `schedule` is only drawn, unless you add `trained`."""
+        """Change settings by name. With `trained=False` nothing is trained, pinned or not.
+
+        A new `schedule` is only drawn, unless you add `trained`. It takes the place of the opening
+        example, with its tricks and its pinned run.
+        """
         if callable(changes.get("curve")):
             changes["schedule"] = changes.pop("curve")
         if "schedule" in changes:
-            schedule = changes.pop("schedule")
+            schedule, opening = changes.pop("schedule"), SchedulesSettings()
+            if (self._wanted.schedule, self._wanted.pinned) == (opening.schedule, opening.pinned):
+                changes = PLAIN | {"pinned": ()} | changes
             curves = _curve_settings(self._registry, self._wanted.updated(changes), schedule)
-            changes = {"trained": False, "only_drawn": True} | changes | curves
+            changes = {"trained": False} | changes | curves
+        if changes.get("trained") is False:
+            changes = {"only_drawn": True} | changes
         super().update(**changes)
 
     def pin(self) -> None:
