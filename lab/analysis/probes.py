@@ -48,9 +48,12 @@ def word_features(model: Model, rows: Sequence[Example], progress: Progress = si
 
 
 def _parts_that_fit(model: Model, words: Sequence[str]) -> list[Sequence[str]]:
-    """A sentence beyond the model's context is read in halves, so that no word is lost."""
-    if len(words) == 1 or fits(model, join_words(words)[0]):
+    """A sentence beyond the model's context is read in halves, so that no word is lost. A word
+    that is too long by itself, such as an address, is read from its start."""
+    if fits(model, join_words(words)[0]):
         return [words]
+    if len(words) == 1:
+        return _parts_that_fit(model, [words[0][: len(words[0]) // 2]])
     middle = len(words) // 2
     return _parts_that_fit(model, words[:middle]) + _parts_that_fit(model, words[middle:])
 

@@ -14,6 +14,14 @@ _LONGEST_ANSWER = 30  # tokens
 
 def best_span(windows: Sequence[tuple[Row, NDArray[np.float32]]], shape: TaskShape) -> Span:
     """Its characters in the passage; an empty span for no answer. Scores are (token, 2)."""
+    span, lead = span_and_lead(windows, shape)
+    return (0, 0) if shape.abstains and lead < 0 else span
+
+
+def span_and_lead(
+    windows: Sequence[tuple[Row, NDArray[np.float32]]], shape: TaskShape
+) -> tuple[Span, float]:
+    """The best span, and how far its score is above that of giving no answer."""
     homes = best_windows([row for row, _ in windows])
     best, found = -np.inf, (0, 0)
     for number, (row, scores) in enumerate(windows):
@@ -28,7 +36,7 @@ def best_span(windows: Sequence[tuple[Row, NDArray[np.float32]]], shape: TaskSha
             best, found = sums[first, last], (offsets[first][0], offsets[last][1])
     # One window that sees an answer is enough, so the least sure "no answer" counts.
     no_answer = min(scores[shape.no_answer].sum() for _, scores in windows)
-    return (0, 0) if shape.abstains and no_answer > best else found
+    return found, float(best - no_answer)
 
 
 def best_windows(rows: Sequence[Row]) -> dict[tuple[int, ...], int]:

@@ -1,11 +1,13 @@
-"""The experiments by name, and the scales at which they run."""
+"""The experiments by name, as declared in catalogue.toml, and the scales at which they run."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, get_args
 
 from lab.errors import LabError, quoted
 
-Scale = Literal["quick", "laptop", "paper"]
+Scale = Literal["quick", "laptop", "gpu", "paper"]
 SCALES: tuple[Scale, ...] = get_args(Scale)
 
 
@@ -13,34 +15,28 @@ SCALES: tuple[Scale, ...] = get_args(Scale)
 class Experiment:
     name: str
     title: str
-    quick_data: tuple[str, ...] = ()  # without these, the quick scale is a demonstration
+    ours: dict[str, str]  # what each scale above the quick one uses
+    cost: dict[str, str]
+    quick_data: list[str] = field(default_factory=list)  # else the quick scale is a demonstration
+    rules: dict[str, Any] = field(default_factory=dict)  # for each claim's `Test` in this study
     is_check: bool = False  # a check has one scale
 
     @property
     def module(self) -> str:
-        return f"lab.experiments.{'checks' if self.is_check else 'studies'}.{self.name}"
+        folder = "checks" if self.is_check else "studies"
+        return f"lab.experiments.{folder}.{self.name.replace('-', '_')}"
 
     @property
     def scales(self) -> tuple[Scale, ...]:
-        return ("laptop",) if self.is_check else SCALES
+        own = {*self.ours} if self.is_check else {"quick", *self.ours}
+        return tuple(each for each in SCALES if each in own)
+
+    def command(self, scale: str) -> str:
+        return f"transfer-lab experiment {self.name} --scale {scale}"
 
 
-EXPERIMENTS = {
-    each.name: each
-    for each in [
-        Experiment("elmo", "ELMo as features", ("sst5", "propbank-ewt")),
-        Experiment("layers", "What each layer holds", ("ud-ewt", "semcor")),
-        Experiment("ulmfit", "ULMFiT's steps", ("trec",)),
-        Experiment("gpt", "GPT's fine-tuning", ("sst2", "trec")),
-        Experiment("bert", "BERT's objectives", ("wikitext2-test", "ud-ewt", "mrpc")),
-        Experiment("masking", "What to mask", ("wikitext2-test", "ud-ewt")),
-        Experiment("glue", "GLUE and SQuAD", ("sst2", "stsb")),
-        Experiment("shots", "Prompts and size", ("lambada", "codah", "en-fr-words")),
-        Experiment("lambada", "GPT-2 on LAMBADA", is_check=True),
-        Experiment("mrpc", "BERT-base on MRPC", is_check=True),
-        Experiment("squad", "DistilBERT on SQuAD", is_check=True),
-    ]
-}
+_DECLARED = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+EXPERIMENTS = {name: Experiment(name, **given) for name, given in _DECLARED.items()}
 
 
 def find_experiment(name: str) -> Experiment:

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from lab.data.corpus import open_corpus
-from lab.downstream.answers import answers
-from lab.experiments.jobs import SEEDS, WHOLE_JOB, JobRunner
+from lab.downstream.answers import answers, head_of
+from lab.experiments import abstaining
+from lab.experiments.jobs import SEEDS, WHOLE_JOB, Job, JobRunner
 from lab.experiments.pretrained import Pretrained
-from lab.experiments.results import Row, row_of
+from lab.experiments.rate_search import MOST_FURTHER, best_rate, further_rate
+from lab.experiments.results import Row, row_of, sign_of
 from lab.experiments.scoring import score_answers, trivial_answers
 from lab.experiments.tasks import Task
 from lab.finetuning.run import Finetuning
@@ -31,12 +33,16 @@ class Entry:
     seeds: tuple[int, ...] = SEEDS
     pretrains_once: bool = False  # else each seed has a model of its own
 
+    @property
+    def sign(self) -> int:
+        return sign_of(self.task.metric)
+
     def parent(self, seed: int) -> str | Pretrained:
         if isinstance(self.model, str) or self.pretrains_once:
             return self.model
         return replace(self.model, seed=seed)
 
-    def job(self, rate: float, seed: int) -> "FineTune":
+    def job(self, rate: float, seed: int) -> Job:
         settings = self.settings | {"rate": rate, "seed": seed}
         return FineTune(self.task, self.parent(seed), self.step, settings, self.unlabelled)
 
@@ -66,10 +72,16 @@ class FineTune:
                 progress(WHOLE_JOB, 0 if run.language_model else event.step / run.objective.steps)
         except Diverged:
             found["diverged"] = True
-        parts = {"validation": validation} if self.settings["seed"] == SEEDS[0] else {}
+        abstains = not found["diverged"] and head_of(run.model).shape.abstains
+        parts = {"validation": validation} if abstains or self.settings["seed"] == SEEDS[0] else {}
         for name, rows in (parts | {"test": test}).items():
             if found["diverged"]:  # it has learned nothing
                 given = trivial_answers(train, rows)[1]
+            elif abstains:
+                guesses = abstaining.guesses(run.model, rows, progress)
+                if rows is validation:
+                    found["threshold"] = abstaining.best_threshold(rows, guesses)
+                given = abstaining.answers_above(found["threshold"], guesses)
             else:
                 given = answers([run.model], rows, progress)
             found[name] = score_answers(rows, given, self.task.metric)
@@ -77,15 +89,10 @@ class FineTune:
 
 
 def contest(runner: JobRunner, entries: Sequence[Entry]) -> list[Row]:
-    """The first seed tries every rate, and its validation rows choose one for all the seeds."""
+    """The first seed searches for a rate, and its validation rows choose one for all the seeds."""
     baselines = _get_ready(runner, entries)
-    searches = [[entry.job(rate, SEEDS[0]) for rate in entry.rates] for entry in entries]
-    outcomes = iter(runner.do("Training the first seed", [job for own in searches for job in own]))
-    tried = [{r: next(outcomes)["validation"]["score"] for r in each.rates} for each in entries]
-    best = [
-        (min if entry.task.metric == "error" else max)(scores, key=scores.__getitem__)
-        for entry, scores in zip(entries, tried, strict=True)
-    ]
+    tried = _search(runner, entries)
+    best = [best_rate(scores, each.sign) for each, scores in zip(entries, tried, strict=True)]
     chosen = list(zip(entries, best, strict=True))
     jobs = [entry.job(rate, seed) for entry, rate in chosen for seed in entry.seeds]
     outcomes, rows = iter(runner.do("Training the other seeds", jobs)), []
@@ -94,12 +101,28 @@ def contest(runner: JobRunner, entries: Sequence[Entry]) -> list[Row]:
         how = {
             "model": model if isinstance(model, str) else asdict(model),
             "settings": entry.settings | {"rate": rate},
-            "validation": {f"{each:g}": round(score, 2) for each, score in scores.items()},
+            "validation": {f"{each:g}": scores[each] for each in sorted(scores)},
             "diverged": sum(each["diverged"] for each in own),
         }
+        if thresholds := [each["threshold"] for each in own if "threshold" in each]:
+            how["thresholds"] = thresholds
         measures, task = [each["test"] for each in own], entry.task
         rows.append(row_of(task.name, entry.arm, task.metric, measures, at=entry.at, how=how))
     return rows + baselines
+
+
+def _search(runner: JobRunner, entries: Sequence[Entry]) -> list[dict[float, float]]:
+    """For each entry, the validation score of every rate that it tried."""
+    tried: list[dict[float, float]] = [{} for _ in entries]
+    wanted = [(number, rate) for number, entry in enumerate(entries) for rate in entry.rates]
+    for doing in ("Training the first seed", *["Widening the search"] * MOST_FURTHER):
+        outcomes = runner.do(doing, [entries[n].job(rate, SEEDS[0]) for n, rate in wanted])
+        for (number, rate), outcome in zip(wanted, outcomes, strict=True):
+            tried[number][rate] = round(outcome["validation"]["score"], 2)
+        further = (further_rate(tried[n], entry.sign) for n, entry in enumerate(entries))
+        if not (wanted := [(number, rate) for number, rate in enumerate(further) if rate]):
+            break
+    return tried
 
 
 def _get_ready(runner: JobRunner, entries: Sequence[Entry]) -> list[Row]:

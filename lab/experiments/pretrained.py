@@ -51,6 +51,7 @@ class Pretrained:
         return {"tokens": run.state.position.tokens}
 
 
+_GPU_STEPS = 4800
 _SMALL = {"optimiser": "muon", "primed": True, "rate": 6e-3, "decay": 0.1, "warm_up": 100}
 
 
@@ -59,6 +60,9 @@ def bert_twin(size: Size, laptop_steps: int, **changes: Any) -> Pretrained:
     first weights."""
     if size.scale == "paper":
         return Pretrained("bert", "wikitext103::train", "base", 1_000_000, changes)
+    if size.scale == "gpu":
+        shape = {"length": 128, "context": 384, "batch": 128, "rate": 3e-3, "warm_up": 200}
+        return Pretrained("bert", "litbank", "mini", _GPU_STEPS, _SMALL | shape | changes)
     if size.scale == "laptop":
         shape = {"vocabulary": 4096, "width": 96, "heads": 3, "length": 64, "context": 192}
         settings = _SMALL | shape | {"batch": 32} | changes

@@ -46,7 +46,11 @@ class Row:
 
     @property
     def sign(self) -> int:
-        return -1 if self.metric in _LOWER_IS_BETTER else 1
+        return sign_of(self.metric)
+
+
+def sign_of(metric: str) -> int:
+    return -1 if metric in _LOWER_IS_BETTER else 1
 
 
 def row_of(task: str, arm: str, metric: str, measures: Sequence[Measure], **rest: Any) -> Row:

@@ -1,8 +1,10 @@
 """Running an experiment from its name to its result file."""
 
 import inspect
+import math
 import os
 import shutil
+import time
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -21,11 +23,14 @@ from lab.progress import Progress, silent
 from lab.storage import cache_folder
 
 _MOST_PROCESSES = 4  # each may hold a BERT-base
+_MOST_TWINS = 12  # each takes about 3 GB of a GPU's memory
 
 
-def usual_processes() -> int:
-    """Small models train faster side by side than one after another on all the cores."""
+def usual_processes(scale: str | None) -> int:
+    """Small models train faster side by side than one after another, even on one GPU."""
     cores = cpu_count(only_physical_cores=True)
+    if scale == "gpu":
+        return min(_MOST_TWINS, cores)
     return min(_MOST_PROCESSES, cores) if choose_device().type == "cpu" else 1
 
 
@@ -35,9 +40,11 @@ def run_experiment(
     *,
     out: str | os.PathLike[str] | None = None,
     processes: int = 1,
+    minutes: float = math.inf,
     progress: Progress = silent,
 ) -> Result:
-    """A run that was stopped goes on from its finished jobs. One that finished starts anew."""
+    """A run that was stopped, or ran past `minutes`, goes on from its finished jobs. One that
+    finished starts anew."""
     experiment = find_experiment(name)
     chosen = next((each for each in experiment.scales if scale in (None, each)), None)
     if chosen is None:
@@ -45,6 +52,8 @@ def run_experiment(
         raise LabError(f"The experiment {name} has no scale {quoted(scale)}: choose from {scales}.")
     if processes < 1:
         raise LabError(f"The number of processes is {processes}: give 1 or more.")
+    if not minutes > 0:
+        raise LabError(f"The number of minutes is {minutes:g}: give more than 0.")
     file = own_file(name, chosen) if out is None else _checked_target(Path(out), name)
     has_data = all(is_available(data_sets()[each]) for each in experiment.quick_data)
     size = Size(chosen, demonstration=chosen == "quick" and not has_data)
@@ -53,14 +62,14 @@ def run_experiment(
     folder = cache_folder("experiments") / f"{name}-{chosen}"
     try:
         with FileLock(folder.with_suffix(".lock"), timeout=0):
-            runner = JobRunner(size, folder, processes, progress)
+            runner = JobRunner(size, folder, processes, progress, time.time() + 60 * minutes)
             is_contest = hasattr(study, "entries")  # the others measure in a way of their own
             rows = contest(runner, study.entries(size)) if is_contest else study.measure(runner)
             result = Result(
                 experiment=name,
                 scale=chosen,
                 demonstration=size.demonstration,
-                command=f"transfer-lab experiment {name} --scale {chosen}",
+                command=experiment.command(chosen),
                 version=version("transfer-lab"),
                 method=" ".join(inspect.cleandoc(study.__doc__ or "").split()),
                 seeds=list(SEEDS[: max(len(row.scores) for row in rows)]),

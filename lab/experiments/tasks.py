@@ -19,6 +19,7 @@ class Task:
     dev: str | None = None  # None for a tenth of the rest
     labels: int | None = None  # each seed draws its own; None for all
     tested: int | None = None  # the same for every seed
+    longest_passage: int | None = None  # in words; a test row may have more
 
     def sized(self, labels: int | None, tested: int | None = None) -> Self:
         return replace(self, labels=labels, tested=tested)
@@ -26,12 +27,18 @@ class Task:
     def parts(self) -> tuple[Examples, Examples, Examples]:
         """All that may be learned from, what chooses the rates, and what is reported on."""
         pool, validation, test = _divided(self.train, self.dev, self.test)
+        if self.longest_passage:
+            pool, validation = (_short(each, self.longest_passage) for each in (pool, validation))
         most = self.tested or len(test)
         return pool, validation.sample(min(most, _MOST_FOR_VALIDATION)), test.sample(most)
 
     def training(self, seed: int) -> Examples:
         pool = self.parts()[0]
         return pool.sample(self.labels or len(pool), seed)
+
+
+def _short(rows: Examples, words: int) -> Examples:
+    return replace(rows, rows=tuple(row for row in rows if len((row.pair or "").split()) <= words))
 
 
 @lru_cache(maxsize=16)
@@ -87,6 +94,7 @@ OPINIONS = Task("Opinions", "accuracy", "demo-sentiment")
 QUESTION_TYPES = Task("Question types", "accuracy", "demo-question-types")
 SENTENCE_PAIRS = Task("Sentence pairs", "accuracy", "demo-entailment")
 TAGS = Task("Tags", "accuracy", "demo-tagging")
+PASSAGES = Task("Passages", "F1", "demo-questions")
 
 
 def whole(*tasks: Task) -> list[Task]:

@@ -15,6 +15,7 @@ ARMS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {  # pretraining, and f
     "No NSP": (_MASKED, {}),
     "Left to right": (_ONE_WAY, {}),
     "+ BiLSTM": (_ONE_WAY, {"head": "bilstm", "vectors": None}),
+    "No pretraining": (_MASKED, {"strategy": "scratch"}),
 }
 _LAPTOP_STEPS = 2400
 
@@ -26,10 +27,11 @@ def entries(size: Size) -> list[Entry]:
     laptop = [tasks.PARTS_OF_SPEECH.sized(1000, 1000), tasks.MRPC.sized(1500, 1000)]
     laptop += [tasks.SST_2.sized(3000), tasks.SQUAD_1.sized(1000, 500)]
     paper = [*tasks.LARGE_GLUE[::2], *tasks.whole(tasks.MRPC, tasks.SST_2, tasks.SQUAD_1)]
-    chosen = size.pick(quick, laptop, paper)
-    rates = size.pick((5e-3,), (1e-3, 4e-3), (2e-5, 3e-5, 5e-5))
-    common = {"epochs": size.pick(3, 2, 3), "batch": size.pick(16, 16, 32)}
-    common |= {"lstm_width": size.pick(24, 48, 384)}
+    gpu = [tasks.PARTS_OF_SPEECH.sized(1000), tasks.SST_2, tasks.STS_B, tasks.SQUAD_1]
+    chosen = size.pick(quick, laptop, paper, gpu=gpu)
+    rates = size.pick((5e-3,), (1e-3, 4e-3), (2e-5, 3e-5, 5e-5), gpu=(1e-4, 3e-4, 1e-3))
+    common = {"epochs": size.pick(3, 2, 3), "batch": size.pick(16, 16, 32, gpu=32)}
+    common |= {"lstm_width": size.pick(24, 48, 384, gpu=128)}
     twins = {arm: bert_twin(size, _LAPTOP_STEPS, **ARMS[arm][0]) for arm in ARMS}
     found = [
         Entry(task, arm, twins[arm], rates, common | tuning)

@@ -7,7 +7,6 @@ from dataclasses import replace
 from lab.experiments import tasks
 from lab.experiments.contest import Entry
 from lab.experiments.jobs import Size
-from lab.experiments.pretrained import Pretrained
 
 ARMS = {"Baseline": "none", "+ top layer": "top", "+ learned mix": "mix"}
 QUESTIONS = replace(tasks.SQUAD_1, name="Questions")
@@ -28,15 +27,12 @@ def entries(size: Size) -> list[Entry]:
     others = tasks.ENTAILMENT, tasks.ROLES, tasks.COREFERENCE, tasks.ENTITIES, tasks.SST_5
     paper = [replace(tasks.WHOLE[tasks.SQUAD_1], name=QUESTIONS.name), *tasks.whole(*others)]
     epochs = size.pick(dict.fromkeys(quick, 6), _LAPTOP, dict.fromkeys(paper, 10))
-    base = Pretrained("elmo", "wikitext103::train", "base", 400_000)
-    model: str | Pretrained = base if size.scale == "paper" else "elmo-mini"
+    model = size.pick("elmo-mini", "elmo-mini", "elmo")
     rates = size.pick((1e-2,), (3e-3, 1e-2), (3e-4, 1e-3, 3e-3))
     common = {"strategy": "frozen", "head": "bilstm", "lstm_width": size.pick(32, 64, 300)}
     common |= {"dropout": 0.25, "batch": 16}
     return [
-        Entry(
-            task, arm, model, rates, common | {"layers": read, "epochs": count}, pretrains_once=True
-        )
+        Entry(task, arm, model, rates, common | {"layers": read, "epochs": count})
         for task, count in epochs.items()
         for arm, read in ARMS.items()
     ]

@@ -23,6 +23,10 @@ _MINIS: dict[str, _Arm] = {
 }
 _TINY: _Arm = ("bert-tiny", (3e-4, 1e-3), {})
 _UNTRAINED: _Arm = ("bert-tiny", (3e-4, 1e-3), {"strategy": "scratch"})
+_RIVALS: dict[str, _Arm] = {
+    "ELMo": ("elmo", (3e-4, 1e-3), _BILSTM | {"lstm_width": 300}),
+    "GPT": ("openai-gpt", (3e-5, 6e-5), {}),
+}
 _LARGE = {"BERT-base": "bert-base-uncased", "BERT-large": "bert-large-uncased"}
 
 
@@ -38,7 +42,7 @@ def entries(size: Size) -> list[Entry]:
     )
     if size.scale == "paper":
         large: dict[str, _Arm] = {arm: (name, (2e-5, 4e-5), {}) for arm, name in _LARGE.items()}
-        found = _all(tasks.whole(*glue, *tasks.LARGE_GLUE), small | large, epochs=3)
+        found = _all(tasks.whole(*glue, *tasks.LARGE_GLUE), small | large | _RIVALS, epochs=3)
         return found + _all(tasks.whole(tasks.SQUAD_1, tasks.SQUAD_2), readers | large, epochs=2)
     counts = 1500, 1000, 500, 700, 400
     chosen = [task.sized(count, 500) for task, count in zip(glue, counts, strict=True)]

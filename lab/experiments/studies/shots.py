@@ -1,9 +1,11 @@
-"""No weight changes. Each seed draws its own examples for the prompt; few-shot has 4 of them for
-LAMBADA and 16 otherwise, and is left out where they do not fit. Endings are compared by their
-log-probability per token. Only the GPT-2 sizes share their training text: gpt-mini read old
-fiction, and DistilGPT2 learned from GPT-2."""
+"""No weight changes. Each seed draws its own examples for the prompt. As in GPT-3's paper, a
+LAMBADA passage is plain text when it stands alone, and has a blank to fill when it follows
+examples. Few-shot has 6 examples for LAMBADA, 16 for translation and 8 for sentiment, and is left
+out where they do not fit. One-shot is only shown, so it has one seed. The sizes of a family share
+their training text, though SmolLM2 360M read twice as much of it as 135M."""
 
 from dataclasses import dataclass
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -18,30 +20,35 @@ from lab.weights.hub import cached_folder
 from lab.weights.loading import load
 
 _GPT_2 = ["gpt2", *(f"openai-community/gpt2-{size}" for size in ("medium", "large", "xl"))]
+_SMOL_LM_2 = [f"HuggingFaceTB/SmolLM2-{size}" for size in ("135M", "360M", "1.7B")]
 
 
 @dataclass(frozen=True)
 class Exam:
     name: str
     source: str
-    description: str
     items: int
     few: int
+    description: str = ""
+    template: str | None = None
+    is_plain_alone: bool = False  # with no examples, it has no description or template
 
-    def task(self) -> FewShotTask:
-        examples = read_examples(self.source)
-        return few_shot_task(examples, self.description, items=self.items, draws=len(SEEDS))
+    def task(self, shots: int = 0) -> FewShotTask:
+        form = (
+            ("", None) if self.is_plain_alone and not shots else (self.description, self.template)
+        )
+        return few_shot_task(read_examples(self.source), *form, items=self.items, draws=len(SEEDS))
 
 
 @dataclass(frozen=True)
-class Trainer:
+class Sitting:
     model: str
     exam: Exam
     shots: int
     seed: int
 
     def run(self, folder: Path, progress: Progress) -> dict[str, Any] | None:
-        model, task = load(self.model), self.exam.task()
+        model, task = load(self.model), self.exam.task(self.shots)
         if shots_that_fit(model, task, self.shots) < self.shots:
             return None
         trial = Examiner(model, task, ["token"]).trial(self.shots, self.seed, progress)
@@ -49,47 +56,54 @@ class Trainer:
 
 
 def exams(size: Size) -> list[Exam]:
-    sources = ["lambada", "codah", "en-fr-words"]
+    sources = ["lambada", "en-fr-words", "sst2::dev"]
     if size.demonstration:
-        sources = ["demo-last-word", "demo-endings", "demo-translation"]
+        sources = ["demo-last-word", "demo-translation", "demo-sentiment"]
     last = "Last words" if size.demonstration else "LAMBADA"
+    blank = "Fill in the blank:", "{text} ____. -> {answer}"
+    review = "Is each review positive or negative?", "Review: {text}\nSentiment: {answer}"
+    french = "Translate English to French:"
     return [
-        Exam(last, sources[0], "", size.pick(20, 300, 2500), 4),
-        Exam("Endings", sources[1], "", size.pick(20, 400, 1380), size.pick(4, 16, 16)),
-        Exam(
-            "Translation", sources[2], "Translate English to French:", size.pick(20, 400, 2300), 16
-        ),
+        Exam(last, sources[0], size.pick(20, 150, 2500), size.pick(1, 6, 6), *blank, True),
+        Exam("French", sources[1], size.pick(20, 200, 2300), size.pick(8, 16, 16), french),
+        Exam("Sentiment", sources[2], size.pick(20, 200, 430), size.pick(2, 8, 8), *review),
     ]
 
 
+def _families(size: Size) -> dict[str, list[str]]:
+    at_hand = {"GPT-2": _GPT_2[:1]} if cached_folder("gpt2") and not size.demonstration else {}
+    return size.pick(
+        {"gpt-mini": ["gpt-mini"]} | at_hand,
+        {"GPT-2": _GPT_2[:2], "SmolLM2": _SMOL_LM_2[:2]},
+        {"GPT-2": _GPT_2, "SmolLM2": _SMOL_LM_2},
+    )
+
+
 def measure(runner: JobRunner) -> list[Row]:
-    size, counts, rows = runner.size, {}, []
-    at_hand = ["gpt2"] if cached_folder("gpt2") and not size.demonstration else []
-    larger = size.pick(at_hand, ["distilgpt2", *_GPT_2[:2]], ["distilgpt2", *_GPT_2])
-    for name in [*reversed(larger), "gpt-mini"]:
+    families, counts, rows = _families(runner.size), {}, []
+    for name in chain(*families.values()):
         backbone = load(name, device="cpu", progress=runner.progress).backbone
         counts[name] = sum(each.numel() for each in backbone.parameters())
-    for exam in exams(size):
+    cells = {}
+    for exam in exams(runner.size):
         task = exam.task()
         described = f"Scored on {len(task.items):,} rows of {exam.source}"
         runner.uses(exam.name, described, read_examples(exam.source))
-        rows.append(_trivial(exam, task))
+        arms = {"Zero-shot": (0, 1), "One-shot": (1, 1), "Few-shot": (exam.few, len(SEEDS))}
+        for family, names in families.items():
+            rows.append(_trivial(called := f"{exam.name}, {family}", task))
+            for name, (arm, (shots, seeds)) in product(names, arms.items()):
+                cells[called, arm, name] = [Sitting(name, exam, shots, n) for n in SEEDS[:seeds]]
 
-    cells = {
-        (exam, arm, name): [Trainer(name, exam, shots, seed) for seed in SEEDS if shots or not seed]
-        for name in counts
-        for exam in exams(size)
-        for arm, shots in {"Zero-shot": 0, "One-shot": 1, "Few-shot": exam.few}.items()
-    }
-    outcomes = iter(runner.do("Prompting", [job for own in cells.values() for job in own]))
-    for (exam, arm, name), jobs in cells.items():
+    outcomes = iter(runner.do("Prompting", list(chain(*cells.values()))))
+    for (called, arm, name), jobs in cells.items():
         if all(own := [next(outcomes) for _ in jobs]):
             how = {"model": name, "shots": jobs[0].shots}
-            rows.append(row_of(exam.name, arm, "accuracy", own, at=counts[name], how=how))
+            rows.append(row_of(called, arm, "accuracy", own, at=counts[name], how=how))
     return rows
 
 
-def _trivial(exam: Exam, task: FewShotTask) -> Row:
+def _trivial(called: str, task: FewShotTask) -> Row:
     if task.method == "choose":
         name, right = "Chance", [1 / len(item.choices) for item in task.items]
     elif task.method == "write":
@@ -99,4 +113,4 @@ def _trivial(exam: Exam, task: FewShotTask) -> Row:
         answers = [item.answer for item in task.items]
         commonest = max(answers, key=answers.count)
         name, right = "Commonest answer", [answer == commonest for answer in answers]
-    return row_of(exam.name, name, "accuracy", [mean_of(right)], trivial=True)
+    return row_of(called, name, "accuracy", [mean_of(right)], trivial=True)
