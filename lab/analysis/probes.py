@@ -50,7 +50,8 @@ def word_features(model: Model, rows: Sequence[Example], progress: Progress = si
 def _parts_that_fit(model: Model, words: Sequence[str]) -> list[Sequence[str]]:
     """A sentence beyond the model's context is read in halves, so that no word is lost. A word
     that is too long by itself, such as an address, is read from its start."""
-    if fits(model, join_words(words)[0]):
+    text = join_words(words)[0]
+    if len(text) == 1 or fits(model, text):
         return [words]
     if len(words) == 1:
         return _parts_that_fit(model, [words[0][: len(words[0]) // 2]])
