@@ -1,13 +1,18 @@
 """`transfer-lab experiment`."""
 
 import argparse
+import math
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lab.experiments.catalogue import EXPERIMENTS, SCALES
-from lab.experiments.results import Result, own_file, recorded
+from lab.experiments.results import Result, own_file
 from lab.progress import progress_bar
+
+if TYPE_CHECKING:
+    from lab.experiments.verdicts import Finding
 
 
 def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -18,23 +23,24 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
         "--out", type=Path, metavar="FILE.json", help="default: where the Evidence app finds it"
     )
     command.add_argument("--processes", type=int, metavar="N", help="default: one a core, up to 4")
+    command.add_argument(
+        "--minutes", type=float, default=math.inf, metavar="N", help="stop then, to go on later"
+    )
     command.add_argument("--device", metavar="NAME", help="cuda, mps or cpu")
     command.set_defaults(run=_run)
 
 
 def _run(arguments: argparse.Namespace) -> None:
     if arguments.name is None:
-        for name, experiment in EXPERIMENTS.items():
-            found = recorded(name)
-            print(f"{name}: {experiment.title}" + ("" if found else " (no recorded result)"))
-            if found:
-                _print_verdicts(found)
+        _list_studies()
         return
+    from lab.experiments.jobs import OutOfTime
     from lab.experiments.running import run_experiment, usual_processes
 
     if arguments.device:
         os.environ["TRANSFER_LAB_DEVICE"] = arguments.device
-    processes = usual_processes() if arguments.processes is None else arguments.processes
+    asked = arguments.processes
+    processes = usual_processes(arguments.scale) if asked is None else asked
     try:
         with progress_bar() as bar:
             result = run_experiment(
@@ -42,8 +48,12 @@ def _run(arguments: argparse.Namespace) -> None:
                 arguments.scale,
                 out=arguments.out,
                 processes=processes,
+                minutes=arguments.minutes,
                 progress=bar,
             )
+    except OutOfTime:
+        print("The time is over. The same command goes on from here.")
+        return
     except KeyboardInterrupt:
         print("Stopped. The same command goes on from here.", file=sys.stderr)
         raise
@@ -64,11 +74,30 @@ def _print_rows(result: Result) -> None:
             print(f"  {name:<32}{row.mean:6.1f}{spread}")
 
 
+def _list_studies() -> None:
+    """Each with the claims whose recorded verdict it gives."""
+    from lab.experiments.claims import claims
+    from lab.experiments.verdicts import recorded_finding
+
+    findings = [(claim, *recorded_finding(claim)) for claim in claims().values()]
+    for name, experiment in EXPERIMENTS.items():
+        print(f"{name}: {experiment.title} ({', '.join(experiment.scales)})")
+        for claim, test, finding in findings:
+            if test.experiment == name:
+                _print_verdict(claim.title, finding)
+
+
 def _print_verdicts(result: Result) -> None:
     from lab.experiments.claims import claims
+    from lab.experiments.explanations import explain
     from lab.experiments.verdicts import judge
 
     for claim in claims().values():
-        if claim.experiment == result.experiment:
-            finding = judge(claim, result)
-            print(f"  {claim.title}: {finding.verdict}. {finding.sentence}".replace("−", "-"))
+        for test in (each for each in claim.tests if each.experiment == result.experiment):
+            if (finding := judge(test, result)).comparisons:
+                _print_verdict(claim.title, finding)
+                print(f"    {explain(claim, test, result, finding)}")
+
+
+def _print_verdict(title: str, finding: "Finding") -> None:
+    print(f"  {title}: {finding.verdict}. {finding.sentence}".replace("−", "-"))

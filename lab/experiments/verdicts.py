@@ -1,26 +1,29 @@
-"""From a claim and a result to a verdict. No verdict is stored, so none can go stale."""
+"""From a claim's test and a result to a verdict. No verdict is stored, so none can go stale."""
 
 from dataclasses import asdict, dataclass
 
-from lab.experiments.claims import Claim
-from lab.experiments.intervals import Interval, Terms, interval
-from lab.experiments.results import FOLDS, Result, Row
+from lab.experiments.claims import Claim, Test
+from lab.experiments.contrasts import Contrast, contrasts_of, mean_difference
+from lab.experiments.fairness import counts, why_unfair
+from lab.experiments.intervals import Interval
+from lab.experiments.results import Result, recorded
 
 HOLDS, UNRESOLVED, REVERSED = "holds", "not resolved at this scale", "reversed"
+TOO_SMALL = "too small to test here"
 MET, MISSED, UNMEASURED = "met", "missed", "not measured"
 
 
 @dataclass(frozen=True)
 class Comparison(Interval):
     task: str
-    verdict: str
-    below_trivial: bool  # the side that is ahead does no better than the trivial baseline
+    verdict: str  # a task that is too small by itself is left out of the mean
 
 
 @dataclass(frozen=True)
 class Finding:
     verdict: str
     comparisons: list[Comparison]  # for each task, and last for their mean if there are several
+    reason: str = ""  # why it is too small
 
     @property
     def sentence(self) -> str:
@@ -30,64 +33,50 @@ class Finding:
             return f"Off by {' and '.join(_signed(c.difference, 2) for c in self.comparisons)}."
         last = self.comparisons[-1]
         found = f"{_signed(last.difference)} points ({_bound(last.low)} to {_bound(last.high)})"
-        if last.below_trivial:
-            return f"{found}, but neither side beats the trivial baseline."
+        if self.verdict == TOO_SMALL:
+            return f"{found}, which decides nothing."
         return f"{found}: the interval {'in' if self.verdict == UNRESOLVED else 'ex'}cludes zero."
+
+
+def judge(test: Test, result: Result) -> Finding:
+    contrasts = contrasts_of(test, result)
+    if not contrasts:
+        return Finding(UNMEASURED, [])
+    counted = [each for each in contrasts if counts(test, each)]
+    reason = why_unfair(test, result, counted)
+    comparisons = [
+        _compare(test, each.task, [each], is_fair=not reason and each in counted)
+        for each in contrasts
+    ]
+    if test.within is None and len(contrasts) > 1:
+        comparisons.append(_compare(test, "Mean", counted or contrasts, is_fair=not reason))
+    is_missed = any(each.verdict == MISSED for each in comparisons)
+    return Finding(MISSED if is_missed else comparisons[-1].verdict, comparisons, reason)
+
+
+def recorded_finding(claim: Claim) -> tuple[Test, Finding]:
+    """That of the first test with a recorded result, whatever the others found."""
+    for test in claim.tests:
+        if (result := recorded(test.experiment)) and (found := judge(test, result)).comparisons:
+            return test, found
+    return claim.tests[0], Finding(UNMEASURED, [])
+
+
+def _compare(test: Test, task: str, contrasts: list[Contrast], *, is_fair: bool) -> Comparison:
+    found = mean_difference(contrasts)
+    if not is_fair:
+        verdict = TOO_SMALL
+    elif test.within is not None:
+        verdict = MET if abs(found.difference) <= test.within else MISSED
+    elif found.low <= 0 <= found.high:
+        verdict = UNRESOLVED
+    else:
+        verdict = HOLDS if found.low > 0 else REVERSED
+    return Comparison(**asdict(found), task=task, verdict=verdict)
 
 
 def _signed(value: float, digits: int = 1) -> str:
     return f"{value:+z.{digits}f}".replace("-", "−")
-
-
-@dataclass(frozen=True)
-class _Contrast:
-    terms: Terms
-    leads: tuple[float, float]  # of each side over the trivial baseline
-
-
-def judge(claim: Claim, result: Result) -> Finding:
-    contrasts = {task: found for task in claim.tasks if (found := _contrast(claim, result, task))}
-    comparisons = [_compare(claim, task, [each]) for task, each in contrasts.items()]
-    if not comparisons:
-        return Finding(UNMEASURED, [])
-    if claim.within is not None:
-        return Finding(MET if all(c.verdict == MET for c in comparisons) else MISSED, comparisons)
-    if len(comparisons) > 1:
-        comparisons.append(_compare(claim, "Mean", list(contrasts.values())))
-    return Finding(comparisons[-1].verdict, comparisons)
-
-
-def _contrast(claim: Claim, result: Result, task: str) -> _Contrast | None:
-    more, less = ([side.rows(result, task) for side in sides] for sides in (claim.more, claim.less))
-    if (aim := claim.published.get(task)) is not None:
-        less = [[Row(task, "Published", "", [aim], [aim] * FOLDS)]]
-    if not all([*more, *less]):
-        return None
-    sign = more[0][0].sign if claim.within is None else 1
-    terms = [
-        (weight / len(rows), row)
-        for weight, sides in ((sign, more), (-sign, less))
-        for rows in sides
-        for row in rows
-    ]
-    floor = next((row.mean for row in result.rows if row.trivial and row.task == task), None)
-
-    def lead(rows: list[Row]) -> float:
-        return 1.0 if floor is None else sign * (sum(row.mean for row in rows) / len(rows) - floor)
-
-    return _Contrast(terms, (lead(more[0]), lead(less[0])))
-
-
-def _compare(claim: Claim, task: str, contrasts: list[_Contrast]) -> Comparison:
-    found = interval([(w / len(contrasts), row) for each in contrasts for w, row in each.terms])
-    is_useless = all(sum(each.leads[side] for each in contrasts) <= 0 for side in (0, 1))
-    if claim.within is not None:
-        verdict = MET if abs(found.difference) <= claim.within else MISSED
-    elif is_useless or found.low <= 0 <= found.high:
-        verdict = UNRESOLVED
-    else:
-        verdict = HOLDS if found.low > 0 else REVERSED
-    return Comparison(**asdict(found), task=task, verdict=verdict, below_trivial=is_useless)
 
 
 def _bound(value: float) -> str:

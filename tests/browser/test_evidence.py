@@ -3,8 +3,7 @@ from playwright.sync_api import expect
 
 from lab.experiments.claims import claims
 from lab.experiments.quoted import tables
-from lab.experiments.results import recorded
-from lab.experiments.verdicts import UNMEASURED, judge
+from lab.experiments.verdicts import recorded_finding
 from tests.hosts import saved, settle
 
 
@@ -33,9 +32,16 @@ def test_every_card_and_table_is_drawn_in_a_saved_page_with_this_machines_time(
     expect(view.get_by_role("button", name="Rerun quickly")).to_be_disabled()
     for name, claim in claims().items():
         view.locator(f".list [data-key={name}]").click()
-        finding = (result := recorded(claim.experiment)) and judge(claim, result)
-        expect(view.locator(".verdict")).to_contain_text(finding.verdict if finding else UNMEASURED)
-        expect(view.locator(".interval")).to_have_count(len(finding.comparisons) if finding else 0)
+        test, finding = recorded_finding(claim)
+        expect(view.locator(".verdict")).to_contain_text(finding.verdict)
+        expect(view.locator(".explanation")).to_contain_text(test.compared)
+        expect(view.locator(".interval")).to_have_count(
+            0 if finding.reason else len(finding.comparisons)
+        )
+        expect(view.locator(".scales code")).to_have_count(bool(finding.reason))
+    view.locator(".list [data-key=both-directions]").click()
+    view.get_by_label("Study").select_option("1")
+    expect(view.locator(".explanation")).to_contain_text("twins this small")
     assert page.crashes == []
 
 

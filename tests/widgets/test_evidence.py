@@ -33,11 +33,11 @@ def test_the_opening_holds_the_recorded_results_as_they_are_today():
 
 
 def test_a_users_run_stands_beside_the_recorded_one_and_a_damaged_one_is_named():
-    before = data()["claims"]["gpt-pretraining"]["findings"]
+    before = data()["claims"]["gpt-pretraining"]["tests"][-1]["findings"]
     shutil.copy(FIXTURES / "result-1.json", own_file("gpt", "quick"))
     own_file("elmo", "laptop").write_text("{")
     after = data()
-    findings = dict(after["claims"]["gpt-pretraining"]["findings"])
+    findings = dict(after["claims"]["gpt-pretraining"]["tests"][-1]["findings"])
     assert findings.pop("quick")["comparisons"] and findings == before
     assert ["elmo-laptop.json" in note for note in after["notes"]] == [True]
 

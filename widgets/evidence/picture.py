@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from lab.errors import LabError
-from lab.experiments import costs, quoted, results
+from lab.experiments import costs, explanations, quoted, results
 from lab.experiments.catalogue import EXPERIMENTS, SCALES
-from lab.experiments.claims import Claim, claims
+from lab.experiments.claims import Claim, Test, claims
 from lab.experiments.results import Result
 from lab.experiments.verdicts import judge
 from lab.progress import Progress
@@ -31,7 +31,7 @@ class Painter:
                 | {"runs": {which: _described(run) for which, run in runs[name].items()}}
                 for name, each in EXPERIMENTS.items()
             },
-            "claims": {name: _card(each, runs[each.experiment]) for name, each in claims().items()},
+            "claims": {name: _card(each, runs) for name, each in claims().items()},
             "tables": {name: _table(each) for name, each in quoted.tables().items()},
             "corrections": quoted.corrections(),
             "costs": [asdict(each) | {"operations": each.operations} for each in costs.COSTS],
@@ -64,21 +64,39 @@ def _table(table: quoted.Table) -> Data:
     return asdict(table) | {"rows": list(table.rows.items())}
 
 
-def _card(claim: Claim, runs: dict[str, Result]) -> Data:
-    shown = "title", "text", "experiment", "arms", "across", "difference", "says", "within"
-    card: dict[str, Any] = {key: getattr(claim, key) for key in (*shown, "published")}
+def _card(claim: Claim, runs: dict[str, dict[str, Result]]) -> Data:
+    card: dict[str, Any] = {key: getattr(claim, key) for key in ("title", "text", "paper", "says")}
     if part := dict(claim.quoted or {}):
         card["quoted"] = _table(quoted.tables()[part.pop("table")].part(**part))
-    return card | {"findings": {which: _finding(claim, run) for which, run in runs.items()}}
+    tests = [_test(claim, each, runs[each.experiment]) for each in claim.tests]
+    # The first with a recorded result gives the verdict. A further one is there once it has a run.
+    first, *others = sorted(tests, key=lambda each: "recorded" not in each["findings"])
+    return card | {"tests": [first, *(each for each in others if each["findings"])]}
 
 
-def _finding(claim: Claim, run: Result) -> Data:
-    finding = judge(claim, run)
+def _test(claim: Claim, test: Test, runs: dict[str, Result]) -> Data:
+    shown = "experiment", "called", "arms", "across", "difference", "within", "published"
+    findings = {which: _finding(claim, test, run) for which, run in runs.items()}
+    return {key: getattr(test, key) for key in shown} | {
+        "rules": explanations.rules_of(test),
+        "findings": {which: found for which, found in findings.items() if found["rows"]},
+    }
+
+
+def _finding(claim: Claim, test: Test, run: Result) -> Data:
+    finding = judge(test, run)
     rows = [
         {key: getattr(row, key) for key in ("task", "arm", "metric", "scores", "at", "trivial")}
-        for task in claim.tasks
+        | {"tried": row.how.get("validation"), "rate": row.how.get("settings", {}).get("rate")}
+        for task in test.tasks_in(run) * bool(finding.comparisons)
         for row in run.rows
         if row.task == task
-        if row.trivial or (row.arm in claim.arms and (row.at is None) == (claim.across is None))
+        if row.trivial or (row.arm in test.arms and (row.at is None) == (test.across is None))
     ]
-    return asdict(finding) | {"sentence": finding.sentence, "rows": rows}
+    return asdict(finding) | {
+        "sentence": finding.sentence,
+        "explanation": explanations.explain(claim, test, run, finding),
+        "ours": explanations.our_scale(run),
+        "enough": asdict(explanations.enough_for(claim, run)) if finding.reason else None,
+        "rows": rows,
+    }

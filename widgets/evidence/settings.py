@@ -15,8 +15,9 @@ class EvidenceSettings(Settings):
     timed: bool = setting(False)  # whether this machine's speed has been asked for
 
     tab: Literal["claims", "tables", "costs", "corrections"] = setting("claims", local=True)
-    claim: str = setting("elmo-helps", local=True)
-    run: Literal["recorded", "quick", "laptop", "paper"] = setting("recorded", local=True)
+    claim: str = setting("both-directions", local=True)
+    test: int = setting(0, local=True, low=0, high=9)  # the first gives the claim's verdict
+    run: Literal["recorded", "quick", "laptop", "gpu", "paper"] = setting("recorded", local=True)
     table: str = setting("glue", local=True)
     layers: int = setting(12, local=True, low=1, high=128, called="number of layers")
     width: int = setting(768, local=True, low=16, high=16384)

@@ -4,23 +4,36 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lab.experiments.claims import Claim, Side
+from lab.experiments import claims
+from lab.experiments.claims import Control, Side
+from lab.experiments.explanations import enough_for, explain
 from lab.experiments.intervals import interval
-from lab.experiments.results import FOLDS, Row, read_result, row_of
+from lab.experiments.results import FOLDS, Row, read_result, recorded, row_of
 from lab.experiments.scoring import mean_of
-from lab.experiments.verdicts import HOLDS, MET, MISSED, REVERSED, UNMEASURED, UNRESOLVED, judge
+from lab.experiments.verdicts import (
+    HOLDS,
+    MET,
+    MISSED,
+    REVERSED,
+    TOO_SMALL,
+    UNMEASURED,
+    UNRESOLVED,
+    judge,
+)
 from tests.hosts import ROOT
 
-CLAIM = Claim("c", "gpt", "", "", ["t", "u"], ["a", "b"], [Side("a")], [Side("b")], "")
+TEST = claims.Test("gpt", "", "a with b", ["a", "b"], [Side("a")], [Side("b")], "")
+STORED = read_result(ROOT / "tests" / "fixtures" / "result-1.json")
 
 
 def row(arm, *scores, task="t", metric="accuracy", **rest):
     return Row(task, arm, metric, list(scores), [np.mean(scores)] * FOLDS, **rest)
 
 
-def verdict(*rows, **changes):
-    result = replace(read_result(ROOT / "tests" / "fixtures" / "result-1.json"), rows=rows)
-    return judge(replace(CLAIM, **changes), result)
+def verdict(*rows, floor=-1, scale="laptop", **changes):
+    floor = 100 - floor if rows[0].metric == "error" else floor
+    floors = [row("floor", floor, task=task, trivial=True) for task in {each.task for each in rows}]
+    return judge(replace(TEST, **changes), replace(STORED, scale=scale, rows=[*rows, *floors]))
 
 
 def test_over_seeds_alone_it_is_scipys_paired_interval():
@@ -64,11 +77,57 @@ def test_a_verdict_follows_the_interval(scores, metric, wanted):
     assert found.verdict == wanted
 
 
-def test_two_models_that_trail_the_trivial_baseline_resolve_nothing():
-    pair = row("a", 60, 61, 60), row("b", 50, 51, 51)
-    assert verdict(*pair, row("floor", 55, trivial=True)).verdict == HOLDS
-    found = verdict(*pair, row("floor", 65, trivial=True))
-    assert found.verdict == UNRESOLVED and "trivial" in found.sentence
+def searched(*scores):
+    return {"validation": dict(zip(["0.001", "0.003", "0.01"], scores, strict=False))}
+
+
+@pytest.mark.parametrize(("ahead", "behind", "fair"), [("a", "b", HOLDS), ("b", "a", REVERSED)])
+@pytest.mark.parametrize(
+    ("how", "rules", "reason"),
+    [
+        (searched(1, 3, 2), {"floor": 50, "least": 0.39}, ""),
+        (searched(3, 3, 2), {"floor": 50, "least": 0.5, "less_may_fail": True}, ""),
+        ({}, {"control": Control("it", [Side("b")], [Side("weak")])}, ""),
+        ({}, {"floor": 85}, "near the trivial baseline"),
+        ({}, {"floor": 50, "least": 0.5}, "one side gets only 40%"),
+        ({}, {"floor": 50, "least": 0.7, "less_may_fail": True}, "better side gets only 60%"),
+        (searched(1, 2, 3), {}, "edge of its search"),
+        (searched(3), {}, "only one learning rate"),
+        ({}, {"control": Control("it works", [Side("weak")], [Side("b")])}, "show that it works"),
+        ({}, {"control": Control("it works", [Side("a")], [Side("gone")])}, "show that it works"),
+        ({}, {"fair_at": ["paper"], "stands_in": "it is a mini"}, "it is a mini"),
+        ({}, {"scale": "quick"}, "quick run"),
+    ],
+)
+def test_each_rule_of_a_fair_test_cuts_both_ways(ahead, behind, fair, how, rules, reason):
+    rows = row(ahead, 80, 81, 80), row(behind, 70, 70, 71, how=how), row("weak", 40, 41, 42)
+    found = verdict(*rows, **rules)
+    assert found.verdict == (TOO_SMALL if reason else fair)
+    assert reason in found.reason and bool(reason) == bool(found.reason)
+
+
+def test_a_lead_over_the_trivial_baseline_that_may_be_chance_is_no_control():
+    assert "trivial" in verdict(row("a", 52, 70, 88), row("b", 51, 69, 87), floor=50).reason
+
+
+def test_a_task_that_neither_side_learns_is_left_out_of_the_mean():
+    learned = row("a", 80, 80, 80), row("b", 78, 78, 78)
+    failed = row("a", 41, 41, 41, task="u"), row("b", 53, 53, 53, task="u")
+    found = verdict(*learned, *failed, floor=50, least=0.3)
+    assert [(each.difference, each.verdict) for each in found.comparisons] == [
+        (2, HOLDS),
+        (-12, TOO_SMALL),
+        (2, HOLDS),
+    ]
+
+
+def test_a_grey_verdict_gives_its_reason_both_scales_and_a_command_that_would_do():
+    claim, result = claims.claims()["next-sentence"], recorded("bert")
+    found = judge(claim.tests[0], result)
+    sentence = explain(claim, claim.tests[0], result, found)
+    assert all(part in sentence for part in (found.reason, "5 million", "43 billion"))
+    assert enough_for(claim, result).command == "transfer-lab experiment bert --scale gpu"
+    assert enough_for(claim, replace(result, scale="gpu")).command.endswith("paper")
 
 
 def test_the_verdict_is_on_the_mean_of_the_tasks_that_were_run():

@@ -1,20 +1,31 @@
 import json
+import math
+import random
 from dataclasses import dataclass, replace
 
 import pytest
 from filelock import FileLock
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import lab
 from apps.cli import main
-from lab.experiments import tasks
+from lab.analysis.probes import word_features
+from lab.data.rows import Example
+from lab.experiments import abstaining, tasks
 from lab.experiments.contest import Entry, contest
-from lab.experiments.jobs import JobRunner, Size
+from lab.experiments.frozen import PARTS, Reading, learned_from
+from lab.experiments.jobs import WHOLE_JOB, JobRunner, OutOfTime, Size
 from lab.experiments.pretrained import Pretrained
+from lab.experiments.rate_search import MOST_FURTHER, best_rate, further_rate, is_at_edge
 from lab.experiments.results import RECORDED, read_result, write_result
 from lab.experiments.running import run_experiment
 from lab.experiments.scoring import score_answers
 from lab.experiments.studies import gpt
-from lab.progress import Stopped
+from lab.experiments.studies.probes import Probe
+from lab.finetuning.metrics import metrics
+from lab.progress import Stopped, silent
 from lab.storage import cache_folder
 from tests.hosts import ROOT
 
@@ -54,6 +65,90 @@ def test_a_stopped_study_goes_on_from_its_finished_jobs(tmp_path):
     assert (tmp_path / "calls").read_text() == "123"
 
 
+def test_a_study_that_is_out_of_time_says_so_and_the_same_command_goes_on(
+    small_study, tmp_path, capsys
+):
+    command = ["experiment", "gpt", "--processes=1", f"--out={tmp_path / 'gpt.json'}"]
+    assert main([*command, "--minutes=1e-9"]) == 0
+    assert "time is over" in capsys.readouterr().out and not list(tmp_path.glob("*.json"))
+    assert main([*command, "--minutes=0"]) == 1
+    assert main([*command, "--minutes=9"]) == 0 and read_result(tmp_path / "gpt.json").rows
+
+
+@pytest.mark.slow
+def test_twins_that_run_out_of_time_in_several_processes_end_as_if_unbroken(tmp_path):
+    shape = {"vocabulary": 200, "width": 8, "heads": 1, "layers": 1, "length": 48, "batch": 2}
+    twins = [Pretrained("bert", "demo-corpus", "tiny", 8, shape, seed) for seed in (0, 1)]
+
+    def stop_halfway(doing, share):
+        if doing == WHOLE_JOB and share > 0.5:
+            raise OutOfTime
+
+    with pytest.raises(OutOfTime):
+        twins[0].run(tmp_path / "broken", stop_halfway)
+    with pytest.raises(OutOfTime):
+        JobRunner(Size("gpu"), tmp_path / "broken", 2, stop_at=0).do("Pretraining", twins)
+    for name in ("broken", "whole"):
+        JobRunner(Size("gpu"), tmp_path / name).do("Pretraining", twins)
+    for step in (2, 6, 8):
+        ends = [lab.load(twins[0].place(tmp_path / name, step)) for name in ("broken", "whole")]
+        assert len({model.read("a").states.tobytes() for model in ends}) == 1
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_search_widens_until_it_has_passed_the_peak(seed):
+    dice = random.Random(seed)
+    peak, sign = dice.uniform(-4.4, -1.6), dice.choice([1, -1])
+    rates, scores = [3e-4, 1e-3, 3e-3], {}
+    for rate in rates:
+        scores[rate] = -sign * abs(math.log10(rate) - peak)
+        if rate == rates[-1] and (further := further_rate(scores, sign)):
+            rates.append(further)
+    assert len(rates) <= 3 + MOST_FURTHER and not is_at_edge(scores, sign)
+    assert abs(math.log10(best_rate(scores, sign)) - peak) < 0.27
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_threshold_for_giving_no_answer_beats_the_chosen_one(seed):
+    dice, rows = random.Random(seed), lab.read_examples("demo-questions").sample(30, seed)
+    rows = replace(rows, rows=tuple(dice.choice([r, replace(r, answers=())]) for r in rows))
+    guesses = [(dice.choice([*row.answers * 2, "wrong"]), dice.randrange(-4, 4)) for row in rows]
+
+    def f1(threshold):
+        return metrics("questions", rows, abstaining.answers_above(threshold, guesses))["F1"]
+
+    best = max(f1(half / 2) for half in range(-10, 10))
+    assert f1(abstaining.best_threshold(rows, guesses)) == pytest.approx(best)
+
+
+def test_a_study_of_questions_records_each_seeds_threshold(tmp_path):
+    options = {"strategy": "frozen", "steps": 1}
+    entry = Entry(tasks.PASSAGES.sized(16, 8), "arm", "word2vec-mini", (0.01,), options)
+    assert len(contest(JobRunner(Size("quick"), tmp_path), [entry])[0].how["thresholds"]) == 3
+
+
+def test_a_probe_of_stored_states_answers_as_one_fitted_straight_from_the_model(tmp_path):
+    task = tasks.OPINIONS.sized(40, 30)
+    train, _, test = readings = [Reading("bert-mini", task, part) for part in PARTS]
+    for reading in readings:
+        reading.run(tmp_path, silent)
+    model, rows = lab.load("bert-mini"), [train.rows()[n] for n in learned_from(40, 1).tolist()]
+    known, unknown = (
+        [model.read(r.text).states[0].mean(0) for r in part] for part in (rows, test.rows())
+    )
+    probe = make_pipeline(StandardScaler(), LogisticRegression(C=0.1))
+    wanted = probe.fit(known, [r.label for r in rows]).score(
+        unknown, [r.label for r in test.rows()]
+    )
+    found = Probe("bert-mini", task, False, 0.1, 1).run(tmp_path, silent)
+    assert found["test"]["score"] == pytest.approx(100 * wanted)
+
+
+def test_a_word_that_is_longer_than_the_context_still_gets_a_vector():
+    row = Example("", words=("See", "a.b/" * 100, "now"))
+    assert len(word_features(lab.load("bert-mini"), [row])) == 3
+
+
 def test_the_bar_moves_during_a_job_and_never_goes_back(tmp_path):
     shares = []
     runner = JobRunner(Size("quick"), tmp_path, progress=lambda doing, share: shares.append(share))
@@ -66,7 +161,8 @@ def test_the_bar_moves_during_a_job_and_never_goes_back(tmp_path):
 def test_the_rate_is_chosen_on_validation_rows_and_never_on_the_test_rows(tmp_path):
     class Rigged(JobRunner):
         def do(self, doing, jobs):
-            scores = [{0.1: (90, 10), 0.2: (50, 99)}[job.settings["rate"]] for job in jobs]
+            rigged = {0.05: (60, 0), 0.1: (90, 10), 0.2: (50, 99), 0.4: (70, 0)}
+            scores = [rigged[job.settings["rate"]] for job in jobs]
             measures = [[{"score": s, "left_out": [s] * 20} for s in own] for own in scores]
             return [{"validation": a, "test": b, "diverged": False} for a, b in measures]
 
@@ -74,6 +170,10 @@ def test_the_rate_is_chosen_on_validation_rows_and_never_on_the_test_rows(tmp_pa
     as_error = replace(entry, task=replace(FEW, name="Errors", metric="error"))
     rows = contest(Rigged(Size("quick"), tmp_path), [entry, as_error])
     assert [row.scores for row in rows if not row.trivial] == [[10] * 3, [99] * 3]
+    assert [list(row.how["validation"]) for row in rows[:2]] == [
+        ["0.05", "0.1", "0.2"],
+        ["0.1", "0.2", "0.4"],
+    ]
     parts = [{row.text for row in part} for part in FEW.parts()]
     assert len(set().union(*parts)) == sum(map(len, parts))
 
@@ -117,7 +217,7 @@ def test_the_command_says_demonstration_and_leaves_the_recorded_results(
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
-    [(["nothing"], "choose from elmo"), (["mrpc", "--scale=quick"], "choose from laptop")],
+    [(["nothing"], "choose from taggers"), (["mrpc", "--scale=quick"], "choose from laptop")],
 )
 def test_a_wrong_name_or_scale_is_one_sentence(arguments, words, capsys):
     assert main(["experiment", *arguments]) == 1

@@ -1,8 +1,10 @@
 """The studies as declared, and what is recorded of them. Only the slow tests run one whole."""
 
 import json
+import tomllib
 from collections import defaultdict
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from importlib import import_module
 
 import pytest
@@ -17,15 +19,20 @@ from lab.experiments.jobs import Size
 from lab.experiments.pretrained import PARTS, Pretrained
 from lab.experiments.results import recorded
 from lab.experiments.running import run_experiment
-from lab.experiments.verdicts import UNMEASURED, judge
+from lab.experiments.verdicts import TOO_SMALL, UNMEASURED, judge, recorded_finding
 from lab.finetuning.settings import Tuning
 from lab.pretraining.options import checked
 from lab.pretraining.recipe import find_recipe
+from tests.hosts import ROOT
 
 SIZES = [Size("quick", demonstration=True), *map(Size, SCALES)]
 STUDIES = [name for name, each in EXPERIMENTS.items() if not each.is_check]
-CONTESTS = ["elmo", "ulmfit", "gpt", "bert", "masking", "glue"]
+CONTESTS = ["elmo", "ulmfit", "gpt", "bert", "masking", "glue", "gpt-1", "rates"]
 OF_THE_RUN = ("strategy", "steps", "precision")
+
+
+def claims_tested_by(name):
+    return [test for claim in claims().values() for test in claim.tests if test.experiment == name]
 
 
 def entries(name, size):
@@ -55,12 +62,33 @@ def test_every_scale_names_real_data_and_settings_and_tunes_its_arms_alike(name,
 
 
 @pytest.mark.parametrize("name", CONTESTS)
-def test_each_claim_has_its_arms_at_laptop_and_paper_scale(name):
-    for scale in ("laptop", "paper"):
-        planned = {(entry.task.name, entry.arm) for entry in entries(name, Size(scale))}
-        for claim in (each for each in claims().values() if each.experiment == name):
-            sides = [*claim.more, *claim.less]
-            assert any(all((task, side.arm) in planned for side in sides) for task in claim.tasks)
+def test_each_claim_has_its_arms_and_its_control_at_every_fair_scale(name):
+    for test in claims_tested_by(name):
+        for scale in set(test.fair_at) & set(EXPERIMENTS[name].scales):
+            planned = {(entry.task.name, entry.arm) for entry in entries(name, Size(scale))}
+            sides = [*test.more, *test.less, *test.control.more, *test.control.less]
+            tasks = {task for task, _ in planned for each in test.tasks if fnmatchcase(task, each)}
+            assert any(all((task, side.arm) in planned for side in sides) for task in tasks)
+
+
+def test_each_claim_says_ahead_what_a_fair_test_is_and_has_a_scale_that_could_give_one():
+    for claim in claims().values():
+        fair = [
+            set(test.fair_at) & set(EXPERIMENTS[test.experiment].scales) for test in claim.tests
+        ]
+        assert any(fair)
+        for test in claim.tests:
+            assert test.within is not None or test.least >= 0.2
+            assert test.stands_in or "laptop" in test.fair_at
+        assert recorded_finding(claim)[1].verdict != UNMEASURED
+    assert all(each.ours.keys() == each.cost.keys() for each in EXPERIMENTS.values())
+
+
+def test_the_shipped_tours_stop_only_at_claims_that_were_tested_fairly():
+    tours = (ROOT / "widgets/tour/shipped").glob("*.toml")
+    stops = [stop for file in tours for stop in tomllib.loads(file.read_text("utf-8"))["stop"]]
+    names = [stop["claim"] for stop in stops if stop["view"] == "evidence" and "tab" not in stop]
+    assert names and not [n for n in names if recorded_finding(claims()[n])[1].reason]
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
@@ -68,8 +96,9 @@ def test_a_recorded_result_is_of_laptop_scale_and_public_data_and_judges_all_its
     result = recorded(name)
     assert (result.experiment, result.scale, result.demonstration) == (name, "laptop", False)
     assert not any(source.startswith("demo") for source in result.fingerprints)
-    own = [claim for claim in claims().values() if claim.experiment == name]
-    assert own and UNMEASURED not in [judge(claim, result).verdict for claim in own]
+    assert any(judge(test, result).comparisons for test in claims_tested_by(name))
+    fair = [test for test in claims_tested_by(name) if "laptop" in test.fair_at]
+    assert UNMEASURED not in [judge(test, result).verdict for test in fair]
     if not EXPERIMENTS[name].is_check:
         assert {row.task for row in result.rows if row.trivial} == {r.task for r in result.rows}
 
@@ -93,8 +122,9 @@ def test_quoted_figures_agree_with_the_sums_that_the_papers_print():
 def test_with_no_public_data_a_quick_run_is_a_demonstration(name, tmp_path):
     result = run_experiment(name, out=tmp_path / "result.json")
     assert result.demonstration and result.seeds == [0, 1, 2]
-    own = [claim for claim in claims().values() if claim.experiment == name]
-    assert any(judge(claim, result).verdict != UNMEASURED for claim in own)
+    assert {judge(test, result).verdict for test in claims_tested_by(name)} - {UNMEASURED} == {
+        TOO_SMALL
+    }
 
 
 def test_the_lambada_check_reads_each_passage_as_it_was_published(tmp_path, monkeypatch):

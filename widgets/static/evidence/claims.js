@@ -1,16 +1,16 @@
 // The claims on the left. The chosen one's card: the paper's figures, ours, and the verdict.
 
-import { button, choice, dialog, panel } from "../frame/controls.js";
+import { button, choice, dialog, panel, shownWhen } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
-import { pick, refill } from "../frame/keyed.js";
 import { drawBars } from "./bars.js";
+import { drawList } from "./claim-list.js";
 import { drawCurves } from "./curves.js";
 import { drawIntervals } from "./intervals.js";
+import { described, scales } from "./method.js";
 import { distinct, key, kindOf, mark, quotedGroups, trivialKey } from "./parts.js";
 import { rerunButton } from "./rerun.js";
 
-const UNMEASURED = { verdict: "not measured", comparisons: [], rows: [] };
-const recordedVerdict = (claim) => (claim.findings.recorded ?? UNMEASURED).verdict;
+const UNMEASURED = { verdict: "not measured", explanation: "", comparisons: [], rows: [] };
 const runName = (which, run) => (which === "recorded" ? "Recorded" : run?.demonstration ? "Your demonstration" : `Yours, ${which}`);
 
 function drawPaper(page, paper, { quoted, says }, columns) {
@@ -37,48 +37,50 @@ function drawOurs(page, ours, shown, { which, run, rows }, columns) {
 
 export function claimsScreen(page) {
   const list = el("nav", { class: "lab-fill list", "aria-label": "Claims" });
-  const [statement, verdict, how] = [el("h2"), el("span"), el("div", { class: "lab-notes" })];
+  const [statement, verdict, explanation, how] = [el("h2"), el("span"), el("p", { class: "explanation" }), el("div", { class: "lab-notes" })];
   const [paper, ours, differences] = [panel("paper"), panel("ours"), panel("differences")];
   const method = dialog(page, "How it was measured", how);
   const claim = () => page.data.claims[page.settings.claim] ?? Object.values(page.data.claims)[0];
-  const experiment = () => page.data.experiments[claim().experiment];
+  const test = () => claim().tests[page.settings.test] ?? claim().tests[0];
+  const experiment = () => page.data.experiments[test().experiment];
   const which = () => (page.settings.run in experiment().runs ? page.settings.run : "recorded");
-  const finding = () => claim().findings[which()] ?? UNMEASURED;
+  const finding = () => test().findings[which()] ?? UNMEASURED;
+  const tests = () => (page.data ? claim().tests.map(({ called }, index) => [index, called]) : []);
   const runs = () => distinct(["recorded", ...Object.keys(page.data ? experiment().runs : {}), page.settings.run])
     .map((each) => [each, runName(each, page.data && experiment().runs[each])]);
   const methodButton = button("Method", () => method.showModal());
-  const card = el("div", { class: "card" }, el("div", { class: "statement" }, statement, verdict), paper.root, ours.root, differences.root);
+  const card = el("div", { class: "card" }, el("div", { class: "statement" }, statement, verdict, explanation), paper.root, ours.root, differences.root);
 
-  function drawList() {
-    const choose = (name, each) => page.set({ claim: name, ...(each.experiment !== claim().experiment && { run: "recorded" }) });
-    const scrolled = list.scrollTop;
-    refill(list, Object.entries(page.data.experiments).map(([study, { title, isCheck }], index, all) => [
-      !(isCheck && all[index - 1][1].isCheck) && el("h2", {}, isCheck ? "Outside checks" : title),
-      Object.entries(page.data.claims).filter(([, each]) => each.experiment === study)
-        .map(([name, each]) => pick(name, each === claim(), () => choose(name, each), {}, mark(recordedVerdict(each)), el("span", {}, each.title))),
-    ]));
-    const { offsetTop, offsetHeight } = list.querySelector("[aria-pressed=true]");
-    list.scrollTop = Math.min(offsetTop - offsetHeight, Math.max(scrolled, offsetTop + 2 * offsetHeight - list.clientHeight));
+  function choose(name, { tests: own }) {
+    const same = own.findIndex((each) => each.experiment === test().experiment);
+    page.set({ claim: name, ...(same >= 0 && which() !== "recorded" ? { test: same } : { test: 0, run: "recorded" }) });
+  }
+
+  function drawDifferences(found, columns) {
+    const { difference, within } = test();
+    differences.title.textContent = found.enough ? "What a fair test would take" : difference;
+    differences.aside.textContent = found.enough ? "" : within === null ? "In points, with 95% intervals over seeds and test rows" : `The band allows ${within} either way`;
+    if (found.enough) replace(differences.content, scales(found.ours, claim().paper, found.enough));
+    else if (found.comparisons.length) drawIntervals(page, differences.content, found.comparisons, columns, within);
+    else replace(differences.content);
   }
 
   function draw() {
     const [shown, run, found] = [claim(), experiment().runs[which()], finding()];
-    const columns = distinct([...found.rows, ...found.comparisons].map(({ task }) => task));
-    drawList();
+    const columns = distinct([...found.rows, ...(found.enough ? [] : found.comparisons)].map(({ task }) => task));
+    drawList(list, page.data.claims, shown, choose);
     statement.textContent = shown.text;
     verdict.className = `verdict ${kindOf(found.verdict)}`;
     replace(verdict, mark(found.verdict), run?.demonstration ? `demonstration: ${found.verdict}` : found.verdict);
+    explanation.textContent = found.explanation;
     card.classList.toggle("worded", !shown.quoted);
-    differences.title.textContent = shown.difference;
-    differences.aside.textContent = shown.within === null ? "In points, with 95% intervals over seeds and test rows" : `The band allows ${shown.within} either way`;
     drawPaper(page, paper, shown, columns);
-    drawOurs(page, ours, shown, { which: which(), run, rows: found.rows }, columns);
-    if (found.comparisons.length) drawIntervals(page, differences.content, found.comparisons, columns, shown.within);
-    else replace(differences.content);
+    drawOurs(page, ours, test(), { which: which(), run, rows: found.rows }, columns);
+    drawDifferences(found, columns);
     methodButton.disabled = !run;
-    replace(how, run && described(run, found));
-    const caveat = which() === "recorded" ? "" : " The list keeps the recorded verdicts.";
-    page.notice(found.comparisons.length ? `${shown.difference}: ${found.sentence}${caveat}` : "A verdict needs a 95% interval that excludes zero.");
+    replace(how, run && described(run, test().rules, found.rows));
+    const caveat = which() === "recorded" && test() === shown.tests[0] ? "" : " The list keeps the claim's recorded verdict.";
+    page.notice(found.comparisons.length ? `${test().difference}: ${found.sentence}${caveat}` : "A verdict needs a 95% interval that excludes zero.");
     page.credit(run ? `${which() === "recorded" ? "Recorded" : "Measured"} by “${run.command}” on ${run.hardware} · ${run.seeds.length > 1 ? `a dot or a band shows its ${run.seeds.length} seeds` : "one run"}` : "");
   }
 
@@ -91,7 +93,11 @@ export function claimsScreen(page) {
   }
 
   return {
-    controls: [choice(page, "run", "Run", runs), methodButton, rerunButton(page, () => claim().experiment)],
+    controls: [
+      shownWhen(page, () => tests().length > 1, choice(page, "test", "Study", tests, { also: () => ({ run: "recorded" }) })),
+      shownWhen(page, () => runs().length > 1, choice(page, "run", "Run", runs)),
+      methodButton, rerunButton(page, () => test().experiment),
+    ],
     root: el("div", { class: "screen claims" }, el("div", { class: "lab-panel" }, el("div", { class: "lab-content" }, list)), card),
     draw, table,
   };
@@ -105,15 +111,4 @@ function ownGroups({ arms, published }, rows) {
     if (name in published) bars.push({ name: "Published", index: 1, scores: [published[name]] });
     return { name, bars, trivial: floor && { name: floor.arm, scores: floor.scores } };
   });
-}
-
-function described(run, { rows }) {
-  const line = (name, text) => el("p", {}, el("b", {}, `${name}. `), text);
-  const floors = distinct(rows.filter(({ trivial }) => trivial).map(({ task, arm }) => `${task.split(": ")[0]}: ${arm.toLowerCase()}`));
-  return [
-    el("p", {}, run.method),
-    Object.entries(run.data).map(([task, text]) => line(task, `${text}.`)),
-    floors.length > 0 && line("Trivial baselines", `${floors.join("; ")}.`),
-    line("Command", [el("code", {}, run.command), ` took ${run.processor_minutes} processor minutes on ${run.hardware}.`]),
-  ];
 }

@@ -15,11 +15,12 @@ export function drawIntervals(page, host, comparisons, columns, within) {
 
   function one({ task, difference, low, high, verdict }) {
     const [at, isMean] = [columns.indexOf(task), task === "Mean"];
+    const figure = kindOf(verdict) === "none" ? "left out" : signed(difference, isCheck ? 2 : 1);
     const tip = () => `${task}: ${signed(difference, 1)} (${signed(low, 1)} to ${signed(high, 1)}), ${verdict}`;
     return [
       !isCheck && line([[at, low], [at, high]], { class: kindOf(verdict), width: isMean ? 6 : 3 }),
       dots([[at, difference]], { class: `interval ${kindOf(verdict)}`, radius: 0.33, tip }),
-      note([at, up.low], shortTask(task), { class: isMean && "lab-figure", figure: signed(difference, isCheck ? 2 : 1), drop: 1.15, room: isMean ? 0 : 1 }),
+      note([at, up.low], shortTask(task), { class: isMean && "lab-figure", figure, drop: 1.15, room: isMean ? 0 : 1 }),
     ];
   }
 

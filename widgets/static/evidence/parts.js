@@ -4,7 +4,7 @@ import { colour, el } from "../frame/dom.js";
 
 const MARKS = {
   holds: ["✓", "good"], met: ["✓", "good"], reversed: ["✕", "bad"], missed: ["✕", "bad"],
-  "not resolved at this scale": ["?", "open"], "not measured": ["–", "none"],
+  "not resolved at this scale": ["?", "open"], "too small to test here": ["–", "none"], "not measured": ["–", "none"],
 };
 
 export const kindOf = (verdict) => MARKS[verdict][1];
