@@ -8,10 +8,11 @@ import numpy as np
 
 from lab.analysis.occurrences import fits
 from lab.data.rows import Example
+from lab.errors import TextError
 from lab.model import Model
 from lab.progress import Progress, silent
-from lab.text.words import join_words
-from lab.trace import Floats
+from lab.text.words import Span, join_words
+from lab.trace import Floats, Trace
 
 _STRENGTHS = (0.001, 0.01, 0.1, 1.0, 10.0)  # the inverse of the L2 penalty
 
@@ -43,8 +44,16 @@ def word_features(model: Model, rows: Sequence[Example], progress: Progress = si
     for index, trace in model.read_many([text for text, _ in joined]):
         progress("Reading the sentences", len(found) / len(joined))
         _, spans = joined[index]
-        found[index] = [trace.vector_of(trace.words_at(*span)).ravel() for span in spans]
+        found[index] = [_vector_at(trace, span).ravel() for span in spans]
     return np.stack([vector for index in range(len(joined)) for vector in found[index]])
+
+
+def _vector_at(trace: Trace, span: Span) -> Floats:
+    """Zeros for a word that the tokenizer drops, such as a lone accent."""
+    try:
+        return trace.vector_of(trace.words_at(*span))
+    except TextError:
+        return np.zeros_like(trace.states[:, 0])
 
 
 def _parts_that_fit(model: Model, words: Sequence[str]) -> list[Sequence[str]]:

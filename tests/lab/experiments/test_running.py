@@ -144,9 +144,9 @@ def test_a_probe_of_stored_states_answers_as_one_fitted_straight_from_the_model(
     assert found["test"]["score"] == pytest.approx(100 * wanted)
 
 
-def test_a_word_that_is_longer_than_the_context_still_gets_a_vector():
-    row = Example("", words=("See", "a.b/" * 100, "now"))
-    assert len(word_features(lab.load("bert-mini"), [row])) == 3
+def test_a_word_that_is_too_long_or_has_no_token_still_gets_a_vector():
+    rows = [Example("", words=("See", word, "now")) for word in ("a.b/" * 100, "\ufe0f")]
+    assert len(word_features(lab.load("bert-mini"), rows)) == 6
 
 
 def test_the_bar_moves_during_a_job_and_never_goes_back(tmp_path):
