@@ -81,7 +81,8 @@ def rows_of(file):
 
 def test_the_command_draws_one_panel_with_its_legend_and_no_controls(tmp_path):
     out = tmp_path / "claim.SVG"
-    assert main(["export", "evidence", "--panel", "paper", "--out", str(out)]) == 0
+    command = ["export", "evidence", "--set", "claim=elmo-helps", "--panel", "paper"]
+    assert main([*command, "--out", str(out)]) == 0
     texts = texts_of(out)
     assert {"Baseline", "+ ELMo", "SQuAD", "85.8"} <= set(texts)
     assert not {"Save", "Claims", "Questions"} & set(texts)

@@ -51,23 +51,27 @@ export function claimsScreen(page) {
   const methodButton = button("Method", () => method.showModal());
   const card = el("div", { class: "card" }, el("div", { class: "statement" }, statement, verdict, explanation), paper.root, ours.root, differences.root);
 
+  differences.root.table = () => [["task", "difference", "low", "high", "verdict"],
+    ...finding().comparisons.map((each) => [each.task, each.difference, each.low, each.high, each.verdict])];
+
   function choose(name, { tests: own }) {
     const same = own.findIndex((each) => each.experiment === test().experiment);
     page.set({ claim: name, ...(same >= 0 && which() !== "recorded" ? { test: same } : { test: 0, run: "recorded" }) });
   }
 
-  function drawDifferences(found, columns) {
+  function drawDifferences(found) {
     const { difference, within } = test();
     differences.title.textContent = found.enough ? "What a fair test would take" : difference;
     differences.aside.textContent = found.enough ? "" : within === null ? "In points, with 95% intervals over seeds and test rows" : `The band allows ${within} either way`;
     if (found.enough) replace(differences.content, scales(found.ours, claim().paper, found.enough));
-    else if (found.comparisons.length) drawIntervals(page, differences.content, found.comparisons, columns, within);
+    else if (found.comparisons.length) drawIntervals(page, differences.content, found.comparisons, distinct([...found.rows, ...found.comparisons].map(({ task }) => task)), within);
     else replace(differences.content);
   }
 
   function draw() {
     const [shown, run, found] = [claim(), experiment().runs[which()], finding()];
-    const columns = distinct([...found.rows, ...(found.enough ? [] : found.comparisons)].map(({ task }) => task));
+    const hasMean = !found.enough && !["paper", "ours"].includes(page.figure?.panel); // those come out alone
+    const columns = distinct([...found.rows, ...(hasMean ? found.comparisons : [])].map(({ task }) => task));
     drawList(list, page.data.claims, shown, choose);
     statement.textContent = shown.text;
     verdict.className = `verdict ${kindOf(found.verdict)}`;
@@ -76,7 +80,7 @@ export function claimsScreen(page) {
     card.classList.toggle("worded", !shown.quoted);
     drawPaper(page, paper, shown, columns);
     drawOurs(page, ours, test(), { which: which(), run, rows: found.rows }, columns);
-    drawDifferences(found, columns);
+    drawDifferences(found);
     methodButton.disabled = !run;
     replace(how, run && described(run, test().rules, found.rows));
     const caveat = which() === "recorded" && test() === shown.tests[0] ? "" : " The list keeps the claim's recorded verdict.";
