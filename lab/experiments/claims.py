@@ -92,9 +92,8 @@ def _claim(name: str, given: dict[str, Any]) -> Claim:
 def _test(given: dict[str, Any]) -> Test:
     study = EXPERIMENTS[given["experiment"]]
     given = {"called": study.title} | study.rules | given
-    return Test(
-        **_with_sides(given) | {"control": Control(**_with_sides(given.get("control", {})))}
-    )
+    given["control"] = Control(**_with_sides(given.get("control", {})))
+    return Test(**_with_sides(given))
 
 
 def _with_sides(given: dict[str, Any]) -> dict[str, Any]:

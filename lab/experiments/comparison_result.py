@@ -141,7 +141,7 @@ def _finding(arms: list[Arm]) -> str:
 
 
 def _relation(arm: Arm, first: Arm) -> str:
-    """As in Evidence, two arms that both fail to beat the baseline are not told apart."""
+    """Two arms that both fail to beat the baseline are not told apart."""
     assert arm.difference
     is_useless = max(arm.over_baseline.difference, first.over_baseline.difference) <= 0
     if is_useless or arm.difference.low <= 0 <= arm.difference.high:

@@ -68,4 +68,4 @@ def _why_blind(test: Test, result: Result, counted: Sequence[Contrast]) -> str:
 def _over_the_floor(task: Contrast) -> Contrast | None:
     more, less = task.reached
     better = task.more if more >= less else task.less
-    return task.floor and replace(task, more=better[:1], less=[[task.floor]])
+    return replace(task, more=better[:1], less=[[task.floor]]) if task.floor else None

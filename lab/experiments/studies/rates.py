@@ -19,7 +19,7 @@ ABLATION = {
     "Rates by layer": _PLAIN | {"divisor": 2.6},
     "By layer, slanted": _SLANTED,
 }
-CURVES = {
+CURVES: dict[str, dict[str, Any]] = {
     "From scratch": {"strategy": "scratch", "schedule": "slanted"},
     "All the steps": _SLANTED | _TUNED_LM,
 }

@@ -17,7 +17,7 @@ from lab.experiments.checks.lambada import cut_at_last_space
 from lab.experiments.claims import claims
 from lab.experiments.jobs import Size
 from lab.experiments.pretrained import PARTS, Pretrained
-from lab.experiments.results import recorded
+from lab.experiments.results import RECORDED, recorded
 from lab.experiments.running import run_experiment
 from lab.experiments.verdicts import TOO_SMALL, UNMEASURED, judge, recorded_finding
 from lab.finetuning.settings import Tuning
@@ -91,7 +91,7 @@ def test_the_shipped_tours_stop_only_at_claims_that_were_tested_fairly():
     assert names and not [n for n in names if recorded_finding(claims()[n])[1].reason]
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.parametrize("name", sorted(file.stem for file in RECORDED.glob("*.json")))
 def test_a_recorded_result_is_of_laptop_scale_and_public_data_and_judges_all_its_claims(name):
     result = recorded(name)
     assert (result.experiment, result.scale, result.demonstration) == (name, "laptop", False)

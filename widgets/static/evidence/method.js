@@ -14,7 +14,7 @@ const sentence = (/** @type {string} */ text) => `${/^\S+-mini/.test(text) ? tex
 export function scales(ours, theirs, { uses, command, cost }) {
   const cell = (/** @type {string} */ title, /** @type {string} */ text) => el("p", {}, el("b", {}, title), sentence(text));
   return el("div", { class: "lab-fill scales" }, cell("Ours", ours), cell("The paper's", theirs), cell("Next to try", uses),
-    el("p", { class: "command" }, el("code", {}, command), ` should take roughly ${cost}.`));
+    el("p", { class: "command" }, el("code", {}, command), ` should take ${cost}.`));
 }
 
 /** Every rate that an arm tried, with its score on the validation rows. @param {Row} row */
