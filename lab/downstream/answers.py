@@ -185,7 +185,7 @@ def probabilities(
 
 def answer_from(shape: TaskShape, example: Example, scored: Scored) -> Any:
     if shape.kind == "questions":
-        start, end = best_span([(row, scores) for [row], scores in scored], shape)
+        (start, end), _ = best_span([(row, scores) for [row], scores in scored], shape)
         return (example.pair or "")[start:end].strip()
     if shape.kind in ("tagging", "roles"):
         unread = "O" if "O" in shape.labels else None

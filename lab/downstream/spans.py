@@ -12,16 +12,11 @@ from lab.text.words import Span
 _LONGEST_ANSWER = 30  # tokens
 
 
-def best_span(windows: Sequence[tuple[Row, NDArray[np.float32]]], shape: TaskShape) -> Span:
-    """Its characters in the passage; an empty span for no answer. Scores are (token, 2)."""
-    span, lead = span_and_lead(windows, shape)
-    return (0, 0) if shape.abstains and lead < 0 else span
-
-
-def span_and_lead(
-    windows: Sequence[tuple[Row, NDArray[np.float32]]], shape: TaskShape
+def best_span(
+    windows: Sequence[tuple[Row, NDArray[np.float32]]], shape: TaskShape, threshold: float = 0.0
 ) -> tuple[Span, float]:
-    """The best span, and how far its score is above that of giving no answer."""
+    """Its characters in the passage, and how far its score leads that of giving no answer. The
+    span is empty if the model may abstain and the lead is too small. Scores are (token, 2)."""
     homes = best_windows([row for row, _ in windows])
     best, found = -np.inf, (0, 0)
     for number, (row, scores) in enumerate(windows):
@@ -36,7 +31,8 @@ def span_and_lead(
             best, found = sums[first, last], (offsets[first][0], offsets[last][1])
     # One window that sees an answer is enough, so the least sure "no answer" counts.
     no_answer = min(scores[shape.no_answer].sum() for _, scores in windows)
-    return found, float(best - no_answer)
+    lead = float(best - no_answer)
+    return (0, 0) if shape.abstains and lead < threshold else found, lead
 
 
 def best_windows(rows: Sequence[Row]) -> dict[tuple[int, ...], int]:

@@ -1,11 +1,12 @@
 """SQuAD 2.0's threshold: how far a span must lead "no answer" before the model gives it."""
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate
 
 from lab.data.rows import Examples
 from lab.downstream.answers import head_of, scores_of
-from lab.downstream.spans import span_and_lead
+from lab.downstream.spans import best_span
 from lab.finetuning.metrics import metrics
 from lab.model import Model
 from lab.progress import Progress
@@ -16,7 +17,8 @@ Guess = tuple[str, float]  # the best span's text, and its lead
 def guesses(model: Model, rows: Examples, progress: Progress) -> list[Guess]:
     shape, found = head_of(model).shape, []
     for row, scored in zip(rows, scores_of(model, rows, progress), strict=True):
-        (start, end), lead = span_and_lead([(window, each) for [window], each in scored], shape)
+        windows = [(window, scores) for [window], scores in scored]
+        (start, end), lead = best_span(windows, shape, threshold=-math.inf)
         found.append(((row.pair or "")[start:end].strip(), lead))
     return found
 

@@ -38,7 +38,7 @@ def test_every_card_and_table_is_drawn_in_a_saved_page_with_this_machines_time(
         expect(view.locator(".interval")).to_have_count(
             0 if finding.reason else len(finding.comparisons)
         )
-        expect(view.locator(".scales code")).to_have_count(bool(finding.reason))
+        expect(view.locator(".scales code")).to_have_count(1 if finding.reason else 0)
     view.locator(".list [data-key=both-directions]").click()
     view.get_by_label("Study").select_option("1")
     expect(view.locator(".explanation")).to_contain_text("twins this small")

@@ -2,6 +2,7 @@ import csv
 import shutil
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -187,7 +188,11 @@ def test_bad_input_and_saving(open_app, page, tmp_path):
     type_in(view, MARKUP)
     expect(view.locator(".strip")).to_have_text(MARKUP)
     picture = ElementTree.parse(hosts.saved(view, "SVG")).getroot()
-    assert len(picture.findall(".//{*}circle[@data-id]")) == 121
+    dots = view.locator("circle[data-id]").evaluate_all(
+        "all => all.map((dot) => dot.cx.baseVal.value)"
+    )
+    drawn = np.array([float(each.get("cx", 0)) for each in picture.findall(".//{*}circle")])
+    assert len(dots) == 121 <= len(drawn) and all(abs(drawn - x).min() < 0.1 for x in dots)
     assert {*words(view), "한국어"} <= set(picture.itertext())
     assert hosts.saved(view, "PNG").read_bytes()[16:24] == bytes.fromhex("00000a00000005a0")
     with hosts.saved(view, "CSV").open(encoding="utf-8-sig", newline="") as file:

@@ -106,7 +106,7 @@ def _passage(shape: TaskShape, passage: str, scored: Scored) -> Data:
     starts = sorted(by_start)
     none = min((scores[shape.no_answer] for _, scores in windows), key=np.sum)
     chances = _softmax(np.array([*map(by_start.get, starts), *[none] * shape.abstains]))
-    first, last = best_span(windows, shape)
+    (first, last), _ = best_span(windows, shape)
     return {
         "pieces": [passage[a:b] for a, b in pairwise([0, *starts[1:], len(passage)])],
         "chances": chances[: len(starts)],  # (piece, start or end)

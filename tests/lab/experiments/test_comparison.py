@@ -10,15 +10,15 @@ import lab
 from lab.data.corpus import open_corpus
 from lab.data.rows import Example, Examples, shared_texts
 from lab.experiments import comparison, comparison_rows
-from lab.experiments.claims import Claim, Side
+from lab.experiments.claims import Side
 from lab.experiments.comparison_arms import Entrant
 from lab.experiments.comparison_result import Arm, conclude
 from lab.experiments.contest import Entry, contest
+from lab.experiments.contrasts import contrast, mean_difference
 from lab.experiments.intervals import Interval
 from lab.experiments.jobs import JobRunner, Size
 from lab.experiments.results import read_result
 from lab.experiments.tasks import Task
-from lab.experiments.verdicts import HOLDS, judge
 from lab.finetuning.run import Finetuning
 from lab.finetuning.settings import COMBINATIONS
 from lab.progress import silent
@@ -79,23 +79,23 @@ def test_a_planted_difference_is_found():
     assert found.conclusion.startswith("seeing is better than blind (+")
 
 
-def test_scores_and_intervals_equal_those_of_evidence(tmp_path):
+def test_scores_and_intervals_equal_those_of_evidence(tmp_path, monkeypatch):
     rest, test = lab.read_examples("demo-question-types").hold_out(0.25)
     train, dev = rest.hold_out(0.2)
     data = write(tmp_path / "rows.csv", train=train, dev=dev, test=test)
     task = Task("t", "accuracy", f"{data}::train", f"{data}::test", f"{data}::dev", labels=100)
     rates, ways = (0.003, 0.03), ["scratch", "frozen"]
+    monkeypatch.setattr("lab.experiments.contest.MOST_FURTHER", 0)  # given rates are not widened
     entries = [Entry(task, way, MODEL, rates, {"strategy": way, "steps": 30}) for way in ways]
     rows = contest(JobRunner(Size("quick"), tmp_path), entries)
     result = replace(read_result(ROOT / "tests" / "fixtures" / "result-1.json"), rows=rows)
-    claim = Claim("c", "gpt", "", "", ["t"], ways, [Side("frozen")], [Side("scratch")], "")
-    [wanted] = judge(claim, result).comparisons
+    wanted = mean_difference([contrast(result, "t", [Side("frozen")], [Side("scratch")])])
 
     found = compare(MODEL, data, strategies=ways, rate=rates, steps=30, seeds=3, labels=100)
     assert [arm.scores for arm in found.arms] == [row.scores for row in rows[:2]]
-    assert found.arms[1].difference == Interval(wanted.difference, wanted.low, wanted.high)
+    assert found.arms[1].difference == wanted
     assert found.baseline == pytest.approx(rows[2].mean)
-    assert ("is better" in found.conclusion) == (wanted.verdict == HOLDS)
+    assert ("is better" in found.conclusion) == (wanted.low > 0)
 
 
 def test_every_arm_learns_the_same_rows_and_test_labels_choose_nothing(trained):

@@ -55,7 +55,7 @@ def _best_answer() -> Cases:
     begins, finishes = row.offsets[tokens].T.tolist()
     for _ in range(6):
         scores = dice.normal(size=(len(row), 2)).astype(np.float32)
-        begin, finish = best_span([(row, scores)], shape)
+        (begin, finish), _ = best_span([(row, scores)], shape)
         yield tuple(scores[tokens].T), (begins.index(begin), finishes.index(finish))
 
 
