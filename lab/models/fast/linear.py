@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lab.models.fast.products import is_wide, linear
+
 # With more rows, or with a mini's small matrices, the plain product is as quick or quicker.
 _FEW_ROWS, _LEAST_WEIGHTS = range(2, 161), 2**19
 _HAS_ONEDNN = torch.backends.mkldnn.is_available()
@@ -14,6 +16,8 @@ class Linear(nn.Linear):
     kernel, and not all of W."""
 
     def forward(self, input: Tensor) -> Tensor:
+        if is_wide(input, self.weight):
+            return linear(input, self.weight, self.bias)
         is_plain_reading = input.is_cpu and not torch.is_grad_enabled()
         rows = input.numel() // self.in_features
         pays = rows in _FEW_ROWS and self.weight.numel() >= _LEAST_WEIGHTS
@@ -30,4 +34,4 @@ def dot_with_rows(states: Tensor, table: Tensor) -> Tensor:
     is_single = states.numel() == table.shape[1] and states.dtype == table.dtype == torch.float32
     if is_single and states.is_cpu and not torch.is_grad_enabled() and _HAS_ONEDNN:
         return functional.linear(states.to_mkldnn(), table).to_dense()
-    return functional.linear(states, table)
+    return linear(states, table)

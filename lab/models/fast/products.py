@@ -1,0 +1,56 @@
+"""Matrix products through oneDNN. For fp32, torch calls MKL, which leaves AVX-512 unused on an AMD
+processor and so takes twice as long there. The results differ only by rounding."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+_HAS_WIDE_KERNELS = (
+    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
+_LEAST_PRODUCTS = 2**21  # a smaller call is over before oneDNN has chosen its kernel
+
+
+def is_wide(x: Tensor, weight: Tensor) -> bool:
+    """Whether `linear` takes the quicker way."""
+    return (
+        _HAS_WIDE_KERNELS
+        and not torch.compiler.is_compiling()
+        and x.is_cpu
+        and x.dtype == weight.dtype == torch.float32
+        and x.numel() * len(weight) >= _LEAST_PRODUCTS
+        and x.numel() > x.shape[-1]
+        and not torch.is_autocast_enabled("cpu")
+    )
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """x Wᵀ + b."""
+    if not is_wide(x, weight):
+        return functional.linear(x, weight, bias)
+    output: Tensor = _Linear.apply(x, weight, bias)
+    return output
+
+
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    output: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+    return output
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        wants_x, wants_weight, _ = context.needs_input_grad
+        context.save_for_backward(x if wants_weight else None, weight if wants_x else None)
+        return _product(x, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        (x, weight), rows = context.saved_tensors, gradient.reshape(-1, gradient.shape[-1])
+        return (
+            None if weight is None else linear(gradient, weight.T),
+            None if x is None else linear(rows.T, x.reshape(len(rows), -1).T),
+            rows.sum(0) if context.needs_input_grad[2] else None,
+        )
