@@ -65,6 +65,9 @@ class TrimmedVoila(Voila):  # type: ignore[misc]
 
     def listen(self) -> None:
         """Voila takes no sockets that are already bound, and no limit on a request's size."""
+        self.app.add_transform(
+            tornado.web.GZipContentEncoding
+        )  # Voila sets options too late for it
         listener = tornado.httpserver.HTTPServer(
             self.app,
             xheaders="allow_origin" in self.tornado_settings,  # so it is behind a proxy

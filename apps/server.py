@@ -35,7 +35,6 @@ from widgets.frame.tour_library import find_tour
 
 _WIDGET_EXTENSIONS = [
     "anywidget",
-    "@jupyter-widgets/jupyterlab-manager",
     "@voila-dashboards/widgets-manager8",
 ]
 
@@ -108,6 +107,7 @@ def serve(
     with classroom() if share else nullcontext() as room:
         largest = 2 * visitors.UPLOAD_BYTES if share else 2**28
         settings: dict[str, Any] = {"websocket_max_message_size": largest}
+        settings["websocket_compression_options"] = {"compression_level": 1}
         settings["download"] = FirstDownload()
         settings |= {"allow_origin": origin} if origin else {}
         server = TrimmedVoila(
