@@ -20,6 +20,9 @@ from lab.finetuning.layered import Layered, Layers
 from lab.finetuning.lora_network import Lora
 from lab.finetuning.settings import Tuning
 from lab.model import Model
+from lab.models.backbone import Batch
+from lab.models.bert import Bert
+from lab.pretraining.packed import top_layer
 from lab.pretraining.transformer import guessing_loss
 from lab.training.objective import Slice, Tensors, chance
 
@@ -128,6 +131,8 @@ class Task(Layered):
     def forward(self, tensors: Tensors, carried: Tensors) -> tuple[Tensors, Tensors]:
         if "states" in tensors:
             states = list(tensors["states"].float().unbind(dim=2))
+        elif isinstance(self.backbone, Bert) and self.head.shape.layers == "top":
+            states = [self._top_of_bert(tensors)]
         else:
             states = read_states(self.backbone, self.head.shape, tensors)
         sums = self._task_loss(self.head(states, tensors), tensors["targets"])
@@ -136,6 +141,13 @@ class Task(Layered):
             following = tensors["ids"][rows, places + 1]
             sums["next_word"] = guessing_loss(self.heads["lm"], states[-1][rows, places], following)
         return sums, {}
+
+    def _top_of_bert(self, tensors: Tensors) -> Tensor:
+        ids, shape = tensors["ids"], self.head.shape
+        reads_only_first = shape.is_pooled and shape.pooling == "first" and not shape.lstm_width
+        firsts = torch.arange(len(ids), device=ids.device) * ids.shape[1]
+        read = firsts if reads_only_first and "guessing" not in tensors else None
+        return top_layer(self.backbone, Batch(ids, tensors["real"], tensors["segments"]), read)
 
     def _task_loss(self, scores: Tensor, targets: Tensor) -> Tensors:
         kind = self.head.shape.kind

@@ -52,7 +52,7 @@ class SelfAttention(nn.Module):
         """From (batch, token, width) to the same. What the views show is left in `steps`."""
         queries, keys, values = (self.split(each(x)) for each in (self.query, self.key, self.value))
         keys, values = with_cached(request, self.index, keys, values)
-        if can_fuse(queries, self.dropout, request):  # the lines below, in one faster call
+        if can_fuse(request):  # the lines below, in one faster call
             return self.join(fused_attention(queries, keys, values, mask, self.dropout))
 
         scores = queries @ keys.mT / math.sqrt(keys.shape[-1])  # (batch, head, query, key)

@@ -8,6 +8,7 @@ from lab.devices import describe_device
 from lab.training.clock import Clock
 from lab.training.events import Event, Finished, Saved, Started, Stepped
 from lab.training.hardware import advice_on_memory, mixed_precision, moved, seed_device
+from lab.training.heap import keeping_freed_memory
 from lab.training.measures import Tally, check_loss, evaluate
 from lab.training.objective import chance
 from lab.training.state import State
@@ -25,7 +26,7 @@ def train(
     Once `stop` says so, the step is finished and saved, and the run ends.
     """
     clock = Clock(state.plan, state.position, state.world)
-    with advice_on_memory():
+    with advice_on_memory(), keeping_freed_memory(state.is_large_on_cpu):
         for event in _events(state, clock, save, stop):
             with clock.paused():
                 yield event

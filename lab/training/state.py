@@ -12,6 +12,8 @@ from lab.training.objective import Objective, Tensors, TrainingError
 from lab.training.plan import Plan
 from lab.training.process_group import ProcessGroup
 
+_MANY_WEIGHTS = 20_000_000
+
 
 class State:
     def __init__(self, objective: Objective, plan: Plan, world: ProcessGroup) -> None:
@@ -36,6 +38,8 @@ class State:
         if isinstance(self.optimiser, Muon) and self.precision == "bf16":
             self.optimiser.products = torch.bfloat16
 
+        weights = sum(each.numel() for each in objective.parameters())
+        self.is_large_on_cpu = world.device.type == "cpu" and weights > _MANY_WEIGHTS
         accumulate = int(world.greatest([accumulate])[0])
         self.slices = world.slices(objective.rows, accumulate)
         self.slice_count = accumulate * world.size

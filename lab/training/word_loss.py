@@ -1,7 +1,7 @@
 """Cross-entropy over a whole vocabulary, which is most of a small language model's work.
 
 The scores are (token, vocabulary), and the plain form fills four arrays of that size. On a CPU
-it is quicker to score a few tokens at a time in one array, and to turn that into their gradient
+it is quicker to score a few tokens at a time, and to turn those scores into their gradient
 at once: the softmax, less 1 at the right word.
 """
 
@@ -11,7 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-_SCORES_AT_ONCE = 2**22
+from lab.models.fast.products import linear, outer_sum
+
+_SCORES_AT_ONCE, _SCORES_IN_CACHE = 2**22, 2**19
 _LEAST_TOKENS_AT_ONCE = 128
 
 
@@ -36,38 +38,36 @@ class _InPieces(torch.autograd.Function):
     def forward(
         ctx: Any, hidden: Tensor, table: Tensor, bias: Tensor | None, targets: Tensor, learn: bool
     ) -> Tensor:
-        size = max(_LEAST_TOKENS_AT_ONCE, _SCORES_AT_ONCE // len(table))
-        room = table.new_empty(min(size, len(hidden)), len(table))
-        loss = table.new_zeros(())
-        if learn:
-            to_hidden = hidden.new_empty(hidden.shape)
-            to_table = torch.zeros_like(table) if table.requires_grad else None
-            to_bias = None if bias is None else torch.zeros_like(bias)
+        # Each piece passes over the table's whole gradient, so a wide table needs long pieces.
+        size = max(_SCORES_AT_ONCE // len(table), _LEAST_TOKENS_AT_ONCE, table.shape[1])
+        loss, to_table = table.new_zeros(()), None
+        to_hidden = hidden.new_empty(hidden.shape) if learn else None
+        to_bias = torch.zeros_like(bias) if learn and bias is not None else None
+        table_learns, full = learn and table.requires_grad, table.dtype
         # Under mixed precision only the three products are narrow.
-        is_mixed = torch.is_autocast_enabled("cpu")
-        narrow = torch.get_autocast_dtype("cpu") if is_mixed else table.dtype
+        narrow = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else full
         hidden, table = hidden.to(narrow), table.to(narrow)
         for start in range(0, len(hidden), size):
             some, right = hidden[start : start + size], targets[start : start + size, None]
-            scores = room[: len(some)]
-            if is_mixed:
-                scores.copy_(some @ table.T)
-            else:
-                torch.mm(some, table.T, out=scores)
-            if bias is not None:
-                scores += bias
-            torch.log_softmax(scores, 1, out=scores)
-            loss -= scores.gather(1, right).sum()
-            if learn:
-                errors = scores.exp_().scatter_add_(1, right, scores.new_full(right.shape, -1))
-                if to_bias is not None:
-                    to_bias += errors.sum(0)
-                errors = errors.to(narrow)
-                to_hidden[start : start + size] = errors @ table
-                if to_table is not None and is_mixed:
-                    to_table += errors.T @ some
-                elif to_table is not None:
-                    to_table.addmm_(errors.T, some)
+            errors, few = linear(some, table), max(1, _SCORES_IN_CACHE // len(table))
+            for rows, answers in zip(errors.split(few), right.split(few), strict=True):
+                scores = rows.to(full)  # in fp32 these are the same numbers, and not a copy
+                if bias is not None:
+                    scores += bias
+                torch.log_softmax(scores, 1, out=scores)
+                loss -= scores.gather(1, answers).sum()
+                if learn:
+                    scores.exp_().scatter_add_(1, answers, scores.new_full(answers.shape, -1))
+                    rows.copy_(scores)
+                    if to_bias is not None:
+                        to_bias += scores.sum(0)
+            if to_hidden is not None:
+                to_hidden[start : start + size] = linear(errors, table.T)
+            if table_learns:
+                part = outer_sum(errors, some)
+                to_table = part.to(full) if to_table is None else to_table.add_(part)
+        if table_learns and to_table is None:  # there was nothing to guess
+            to_table = torch.zeros_like(table, dtype=full)
         if learn:
             ctx.save_for_backward(to_hidden, to_table, to_bias)
         return loss

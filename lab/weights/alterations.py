@@ -57,10 +57,11 @@ def refuse_altered(model: Model, advice: str) -> None:
         )
 
 
-def runs_as(part: nn.Module, kind: type[nn.Module]) -> bool:
-    """Whether calling it does what `kind` does, so that a faster form may stand in for the call."""
+def runs_as(part: nn.Module, kind: type[nn.Module], besides: str = "transformers.") -> bool:
+    """Whether calling it does what `kind` does, so that a faster form may stand in for the call.
+    Hooks from the modules `besides` do not count: transformers' only collect the layers' states."""
     is_inherited = isinstance(part, kind) and type(part).forward is kind.forward
-    return is_inherited and "forward" not in vars(part) and not _hooks(part)
+    return is_inherited and "forward" not in vars(part) and not _hooks(part, besides)
 
 
 def require_stock_call(part: nn.Module, kind: type[nn.Module], advice: str) -> None:
@@ -106,13 +107,10 @@ def _shapes(part: nn.Module) -> dict[str, torch.Size]:
     return {name: tensor.shape for name, tensor in tensors}
 
 
-def _hooks(part: nn.Module) -> list[Any]:
-    """Not those by which transformers collects the layers' states."""
+def _hooks(part: nn.Module, besides: str) -> list[Any]:
     kinds = part._forward_pre_hooks, part._forward_hooks, part._backward_hooks
     hooks = [hook for kind in (*kinds, part._backward_pre_hooks) for hook in kind.values()]
-    return [
-        each for each in hooks if not getattr(each, "__module__", "").startswith("transformers.")
-    ]
+    return [each for each in hooks if not getattr(each, "__module__", "").startswith(besides)]
 
 
 def _comparable(value: Any, parts: Mapping[str, nn.Module]) -> Any:

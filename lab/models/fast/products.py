@@ -34,6 +34,13 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return output
 
 
+def outer_sum(a: Tensor, b: Tensor) -> Tensor:
+    """aᵀ b. oneDNN first copies its left side into rows, which is slow if that is very wide."""
+    if not is_wide(a.T, b.T):
+        return a.T @ b
+    return linear(a.T, b.T) if a.shape[1] <= 8 * b.shape[1] else linear(b.T, a.T).T
+
+
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     output: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     return output
@@ -51,6 +58,6 @@ class _Linear(torch.autograd.Function):
         (x, weight), rows = context.saved_tensors, gradient.reshape(-1, gradient.shape[-1])
         return (
             None if weight is None else linear(gradient, weight.T),
-            None if x is None else linear(rows.T, x.reshape(len(rows), -1).T),
+            None if x is None else outer_sum(rows, x.reshape(len(rows), -1)),
             rows.sum(0) if context.needs_input_grad[2] else None,
         )

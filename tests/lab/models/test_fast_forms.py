@@ -52,6 +52,23 @@ def test_fused_attention(kind, shape, causal, padded, tokens):
     assert_agree(fused, plain, list(network.blocks.parameters()))
 
 
+@pytest.mark.parametrize("padded", [False, True])
+@pytest.mark.parametrize("causal", [False, True])
+def test_attention_in_bands(monkeypatch, causal, padded):
+    monkeypatch.setattr("lab.models.fast.attention._QUERIES_AT_ONCE", 3)
+    torch.manual_seed(0)
+    network = Gpt(GptSettings(**SMALL | {"dropout": 1e-9})).double()  # it drops nothing
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter)
+    real = torch.arange(8) < torch.tensor([[8], [2]]) if padded else None
+    batch = Batch(torch.randint(9, (2, 8)), real)
+    banded, plain = (
+        network(batch, Request(attention=watched, causal=causal)).states[-1]
+        for watched in (False, True)
+    )
+    assert_agree(banded, plain, list(network.blocks.parameters()))
+
+
 @pytest.mark.parametrize("backward", [False, True])
 def test_reading_in_chunks_cuts_the_gradient_and_changes_no_state(backward):
     torch.manual_seed(0)

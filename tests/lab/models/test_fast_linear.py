@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from lab.models.fast import products
 from lab.models.fast.linear import Linear, dot_with_rows
 
 
@@ -21,3 +22,21 @@ def test_scores_equal_the_plain_product(shape, rows):
     states, table = torch.randn(shape), torch.randn(rows, 6)
     with torch.no_grad():
         torch.testing.assert_close(dot_with_rows(states, table), states @ table.T)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="This torch has no oneDNN.")
+@pytest.mark.parametrize("is_transposed", [False, True])
+@pytest.mark.parametrize("outputs", [5, 70])
+@pytest.mark.parametrize("frozen", [None, 0, 1, 2])
+def test_onednn_gives_the_plain_product_and_gradients(monkeypatch, is_transposed, outputs, frozen):
+    monkeypatch.setattr(products, "_HAS_WIDE_KERNELS", True)
+    monkeypatch.setattr(products, "_LEAST_PRODUCTS", 1)
+    torch.manual_seed(0)
+    weight = torch.randn(6, outputs).T if is_transposed else torch.randn(outputs, 6)
+    given = torch.randn(3, 4, 12)[..., ::2], weight, torch.randn(outputs)
+    learning = [each.requires_grad_() for n, each in enumerate(given) if n != frozen]
+    assert products.is_wide(*given[:2])
+    found = products.linear(*given), torch.nn.functional.linear(*given)
+    torch.testing.assert_close(*found)
+    wanted = torch.randn_like(found[0])
+    torch.testing.assert_close(*(torch.autograd.grad(each, learning, wanted) for each in found))

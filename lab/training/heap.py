@@ -1,0 +1,41 @@
+"""Keeping a step's memory for the next step.
+
+glibc hands every large array back to the system, which then has to clear fresh pages for the next
+one. At BERT-base's size, that is a tenth of a step's time.
+"""
+
+import ctypes
+import platform
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # mallopt's names for its settings
+_KEEPING = {_MMAP_MAX: 0, _TRIM_THRESHOLD: -1}
+# Where glibc's own thresholds settle once a program has used large arrays.
+_USUAL = {_MMAP_MAX: 65_536, _MMAP_THRESHOLD: 2**25, _TRIM_THRESHOLD: 2**26}
+_lock, _runs = threading.RLock(), 0
+
+
+@contextmanager
+def keeping_freed_memory(wanted: bool) -> Iterator[None]:
+    """The last run to end gives the memory back."""
+    if not wanted or platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    _count(+1)
+    try:
+        yield
+    finally:
+        _count(-1)
+
+
+def _count(change: int) -> None:
+    global _runs
+    library = ctypes.CDLL(None)
+    with _lock:
+        _runs += change
+        for setting, value in (_KEEPING if _runs else _USUAL).items():
+            library.mallopt(setting, value)
+        if not _runs:
+            library.malloc_trim(0)
