@@ -9,6 +9,7 @@ from transformers import DynamicCache
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions
 
 from lab.models.backbone import STATES_ONLY, Backbone, Batch, Reading, Request
+from lab.models.fast.products import wide_products
 
 
 class _Cache:
@@ -50,9 +51,10 @@ class Adapter(Backbone):
             inputs["use_cache"] = request.cache is not None
         if isinstance(request.cache, _Cache):
             inputs[self.cache_argument] = request.cache.theirs
-        found = self.network(
-            **inputs, output_hidden_states=True, output_attentions=request.attention
-        )
+        with wide_products(batch.ids):
+            found = self.network(
+                **inputs, output_hidden_states=True, output_attentions=request.attention
+            )
         return Reading(list(found.hidden_states), list(found.get("attentions") or ()))
 
     def finish(self, states: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 Both go from the text to a score for each word and the gap, by integrated gradients of the
 log-odds from [MASK], in the same number of steps. Captum takes all its steps in one batch, and
 the weights need no gradient on either side. The classifier's last layer is untrained, which
-changes no time. `explain_readings` is our time over that of `model.read`, beside its limit.
+changes no time. `explain_readings` is our time over that of `model.read`.
 """
 
 import statistics
@@ -23,10 +23,10 @@ TEXT = (
     "The film starts slowly and the plot wanders for an hour but the two leads are so warm and "
     "funny together that I left the cinema smiling like a child"
 )
-ROUNDS, READINGS, MOST_READINGS = 5, 8, 40
+ROUNDS, READINGS = 5, 8
 
 
-def measure(clock=time.perf_counter):
+def measure(toy=False):
     torch.manual_seed(0)
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
     reference = AutoModelForSequenceClassification.from_pretrained(MODEL).requires_grad_(False)
@@ -52,15 +52,16 @@ def measure(clock=time.perf_counter):
         assert len(explained.words) == 30
         gaps = {"ours": explained.gap, "baseline": explain_theirs(TEXT)[1]}
         times = {model.explain: [], explain_theirs: [], model.read: []}
-        for work in [model.explain, explain_theirs, *[model.read] * READINGS] * ROUNDS:
-            start = clock()
+        for work in [model.explain, explain_theirs, *[model.read] * READINGS] * (
+            1 if toy else ROUNDS
+        ):
+            start = time.perf_counter()
             work(TEXT)
-            times[work].append(clock() - start)
+            times[work].append(time.perf_counter() - start)
     mine, theirs, reading = map(statistics.median, times.values())
     readings = mine / reading
     both = {"ours": mine, "baseline": theirs, "unit": "s", "readings": readings, "gap": gaps}
-    limit = {"ours": readings, "baseline": MOST_READINGS, "unit": "readings"}
     return {
         "explain": {"ratio": theirs / mine, **both},
-        "explain_readings": {"ratio": MOST_READINGS / readings, **limit},
+        "explain_readings": {"ours": readings, "unit": "readings"},
     }

@@ -8,12 +8,12 @@ from transformers import AutoModel, AutoTokenizer
 
 import lab
 
-NAMES = ["read", "read_12", "read_128"]
+NAMES = ["read_12", "read_128"]
 MODEL = "google-bert/bert-base-uncased"
 ROUNDS = 40
 
 
-def measure():
+def measure(toy=False):
     model = lab.load(MODEL, device="cpu")
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
     reference = AutoModel.from_pretrained(MODEL, attn_implementation="eager")
@@ -29,7 +29,7 @@ def measure():
         text = " ".join((["the", "children", "play", "by", "the", "river"] * 30)[: length - 2])
         assert len(model.read(text).tokens) == length
         times = {model.read: [], read_theirs: []}
-        for _ in range(ROUNDS):
+        for _ in range(4 if toy else ROUNDS):
             for read, taken in times.items():
                 start = time.perf_counter()
                 read(text)
@@ -37,4 +37,4 @@ def measure():
         mine, theirs = (statistics.median(taken[3:]) for taken in times.values())
         result = {"ratio": theirs / mine, "ours": mine, "baseline": theirs, "unit": "ms"}
         results[f"read_{length}"] = result
-    return {"read": min(results.values(), key=lambda result: result["ratio"]), **results}
+    return results

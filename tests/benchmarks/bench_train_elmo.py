@@ -8,8 +8,8 @@ from tests.benchmarks import training, training_recurrent
 NAMES = ["train_elmo"]
 
 
-def measure(steps=40, **options):
-    result = training_recurrent.measure("elmo", their_side, flops, steps=steps, **options)
+def measure(toy=False):
+    result = training_recurrent.measure("elmo", their_side, flops, toy)
     return {"train_elmo": result}
 
 

@@ -9,9 +9,9 @@ from tests.benchmarks import training, training_recurrent
 NAMES = ["train_ulmfit"]
 
 
-def measure(steps=40, **options):
+def measure(toy=False):
     fastai_peer.fastai_environment()
-    result = training_recurrent.measure("ulmfit", their_side, flops, steps=steps, **options)
+    result = training_recurrent.measure("ulmfit", their_side, flops, toy)
     return {"train_ulmfit": result}
 
 

@@ -2,7 +2,7 @@
 
 gensim reads a tokenized file (`corpus_file`), which is its fastest way, in the order of our first
 epoch. Neither clock includes learning the vocabulary. Both sides' tables are scored by one piece of
-code, on the same held-out examples. `train_word2vec` is the lesser of skip-gram and CBOW.
+code, on the same held-out examples.
 
     python -m tests.benchmarks.bench_train_word2vec litbank 1    # another corpus, and its epochs
 """
@@ -18,7 +18,7 @@ import numpy as np
 
 from tests.benchmarks.training import THREADS, WARM_UP, Side, alone, compare, peak_mb, public_text
 
-NAMES = ["train_word2vec", "train_word2vec_skip_gram", "train_word2vec_cbow"]
+NAMES = ["train_word2vec_skip_gram", "train_word2vec_cbow"]
 RATES = {"skip-gram": 0.025, "cbow": 0.05}
 SHAPE = {"width": 100, "window": 5, "negatives": 5, "subsample": 1e-3, "min_count": 5}  # gensim's
 
@@ -130,12 +130,12 @@ def race(corpus, architecture, epochs, folder):
     return compare(*both, flops, corpus, unit="words/s") | more | {"epochs": epochs}
 
 
-def measure(corpus="movie-reviews", epochs=5):
-    corpus = public_text(corpus)
-    epochs = 500 if corpus == "demo-corpus" else int(epochs)
+def measure(corpus="movie-reviews", epochs=5, toy=False):
+    corpus = "demo-corpus" if toy else public_text(corpus)
+    epochs = (50 if toy else 500) if corpus == "demo-corpus" else int(epochs)
     with tempfile.TemporaryDirectory() as folder:
         results = [race(corpus, architecture, epochs, Path(folder)) for architecture in RATES]
-    return dict(zip(NAMES, [min(results, key=lambda each: each["ratio"]), *results], strict=True))
+    return dict(zip(NAMES, results, strict=True))
 
 
 if __name__ == "__main__":

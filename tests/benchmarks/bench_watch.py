@@ -48,7 +48,7 @@ def speed(folder):
     return (json.loads(line)["tokens"] - first["tokens"]) / (log.stat().st_mtime - start)
 
 
-def measure():
+def measure(toy=False):
     env = {"OMP_WAIT_POLICY": "PASSIVE", "GOMP_SPINCOUNT": "2000", "OPENBLAS_NUM_THREADS": "1"}
     env |= os.environ
     with tempfile.TemporaryDirectory() as home:
@@ -62,14 +62,15 @@ def measure():
         ):
             page.goto(hosts.app_address(address, "pretraining"))
             view = hosts.settle(page.locator(".lab-view"))
-            for number in range(1, 2 + ROUNDS):
+            for number in range(1, 2 if toy else 2 + ROUNDS):
                 view.get_by_role("button", name="Start").click()
                 watched = speed(Path(home, "data", "runs", f"unnamed-gpt-{number}"))
                 view.and_(page.locator("[data-run=finished]")).wait_for()
                 time.sleep(1)
                 print(folder := Path(home, f"alone-{number}"), file=alone.stdin, flush=True)
                 rounds.append((watched, speed(folder)))
-    ours, baseline = map(statistics.median, zip(*rounds[1:], strict=True))
-    ratios = [round(watched / alone, 3) for watched, alone in rounds[1:]]
+    rounds = rounds if toy else rounds[1:]
+    ours, baseline = map(statistics.median, zip(*rounds, strict=True))
+    ratios = [round(watched / alone, 3) for watched, alone in rounds]
     result = {"ratio": ours / baseline, "ours": ours, "baseline": baseline, "unit": "tokens/s"}
     return {"watch_overhead": result | {"rounds": ratios}}

@@ -79,16 +79,26 @@ def timed_steps(take_step, steps):
     return Side(tokens, time.perf_counter() - start, 0.0, time.process_time() - cpu_start)
 
 
-def matmul_rate():
-    """The best rate, in floating-point operations a second, of a large fp32 product here."""
+def quickest_precision():
     import torch
 
+    from lab.training import hardware
+
+    return hardware.quickest_precision(torch.device("cpu"))
+
+
+def matmul_rate(precision):
+    """The best rate, in floating-point operations a second, of a large product here."""
+    import torch
+
+    from lab.models.fast.products import linear
+
     torch.set_num_threads(THREADS)
-    a, b, out = (torch.randn(2048, 2048) for _ in range(3))
+    a, b = torch.randn(2, 2048, 2048, dtype=torch.bfloat16 if precision == "bf16" else None)
     times = []
-    for _ in range(6):
+    for product in [linear, torch.mm] * 4:
         start = time.perf_counter()
-        torch.mm(a, b, out=out)
+        product(a, b)
         times.append(time.perf_counter() - start)
     return 2 * 2048**3 / min(times)
 
@@ -98,9 +108,9 @@ def transformer_flops(layers, width, length, vocabulary, scored=1.0):
     return 6 * (layers * (12 * width**2 + 2 * length * width) + scored * vocabulary * width)
 
 
-def compare(ours, baseline, flops_a_token, text, unit="tokens/s", quality="held_out_loss"):
+def compare(ours, baseline, flops_a_token, text, unit="tokens/s", precision="fp32"):
     """`flops_a_token` counts the products that a token needs, not those that a side wastes."""
-    rate = matmul_rate()
+    rate = matmul_rate(precision)
     mine, theirs = (side.tokens / side.seconds for side in (ours, baseline))
     return {
         "ratio": mine / theirs,
@@ -110,9 +120,10 @@ def compare(ours, baseline, flops_a_token, text, unit="tokens/s", quality="held_
         "share_of_matmul": _both(mine * flops_a_token / rate, theirs * flops_a_token / rate),
         "matmul_gflops": round(rate / 1e9, 1),
         "peak_mb": _both(ours.peak_mb, baseline.peak_mb),
-        quality: _both(ours.quality, baseline.quality),
+        "held_out_loss": _both(ours.quality, baseline.quality),
         "cpu_seconds": _both(ours.cpu_seconds, baseline.cpu_seconds),
         "threads": THREADS,
+        "precision": precision,
         "text": text,
     }
 

@@ -12,12 +12,14 @@ from pathlib import Path
 
 from tests.benchmarks import training
 
+FULL = {"size": "mini", "steps": 40}
 HELD_OUT_BATCHES = 6
 NEVER = 10**6  # as `carry`: the baselines carry their state through the whole run
 
 
-def measure(family, their_side, flops_a_token, **options):
-    text, options = training.public_text(), {"size": "mini", "carry": NEVER} | options
+def measure(family, their_side, flops_a_token, toy):
+    text = "demo-corpus" if toy else training.public_text()
+    options = {"carry": NEVER} | ({"size": "tiny", "steps": 4} if toy else FULL)
     with tempfile.TemporaryDirectory() as scratch:
         objective, held_out_tokens = _prepare(family, text, Path(scratch), options)
         more = {"held_out_tokens": held_out_tokens}

@@ -1,8 +1,9 @@
-"""Both sides of `train_bert` and `train_gpt`: 4 layers of 128, and 30,522 pieces.
+"""Both sides of `train_bert` and `train_gpt`, at 4 layers of 128 and at the published shapes.
 
 They start from the same weights, read the same rows in the same order with the same dropout,
 optimiser and schedule, and are scored on the same held-out batches. transformers gets its fused
-attention and optimiser, dynamic padding, and rows that were cut before its clock starts.
+optimiser and GELU, the quicker of its two forms of attention, dynamic padding, and rows that were
+cut before its clock starts. At the published shapes both get bf16, if the processor has it.
 """
 
 import json
@@ -13,24 +14,37 @@ from pathlib import Path
 
 from tests.benchmarks import training
 
-PIECES = 30_522
-SHAPE = {"size": "mini", "layers": 4, "width": 128, "heads": 2, "length": 128}
+SMALL = {"size": "mini", "layers": 4, "width": 128, "heads": 2, "length": 128, "precision": "fp32"}
+TOY = {"layers": 1, "width": 32, "heads": 2, "length": 32, "batch": 4, "steps": 3}
 HELD_OUT_BATCHES = 2
 
 
-def measure(family, scored, **options):
-    text = training.public_text()
+def base(**more):
+    shape = {"layers": 12, "width": 768, "heads": 12, "accumulate": 1}
+    return SMALL | shape | {"precision": training.quickest_precision()} | more
+
+
+def measure(family, pieces, scored, options, toy):
+    text = "demo-corpus" if toy else training.public_text()
+    pieces, options = (2000, options | TOY) if toy else (pieces, options)
+    precision = options["precision"]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        held_out_tokens = prepare(family, text, folder, options)
+        held_out_tokens = prepare(family, text, folder, pieces, options)
         more = {"start_from": folder / "model", "held_out_tokens": held_out_tokens}
-        ours = training.alone(training.our_side, family, text, SHAPE | options | more)
-        theirs = training.alone(their_side, family, folder)
-    flops = training.transformer_flops(4, 128, 128, PIECES, scored)
-    return training.compare(ours, theirs, flops, text)
+        ours = training.alone(training.our_side, family, text, options | more)
+        forms = ["sdpa"] if toy else ["sdpa", "eager"]
+        tried = {
+            form: training.alone(their_side, family, folder, precision, form) for form in forms
+        }
+    form = min(tried, key=lambda each: tried[each].seconds)
+    shape = options["layers"], options["width"], options["length"]
+    flops = training.transformer_flops(*shape, pieces, scored)
+    found = training.compare(ours, tried[form], flops, text, precision=precision)
+    return found | {"their_attention": form}
 
 
-def prepare(family, text, folder, options):
+def prepare(family, text, folder, pieces, options):
     """Save the starting model, every step's rows and rate, and the held-out batches."""
     import torch
 
@@ -38,12 +52,12 @@ def prepare(family, text, folder, options):
     from lab.model import Model
     from lab.pretraining.run import Pretraining
 
-    run = Pretraining(family, text, device="cpu", vocabulary=PIECES, **SHAPE | options)
+    run = Pretraining(family, text, device="cpu", vocabulary=pieces, **options)
     tokenizer, objective, steps = run.model.tokenizer, run.objective, options["steps"]
     # A small corpus has fewer pieces. Unused ones fill the vocabulary, as they do BERT's own.
-    tokenizer.backend.add_tokens([f"[unused{n}]" for n in range(PIECES - len(tokenizer))])
+    tokenizer.backend.add_tokens([f"[unused{n}]" for n in range(pieces - len(tokenizer))])
     torch.manual_seed(0)
-    backbone, heads = run.recipe.network(run.settings, PIECES)
+    backbone, heads = run.recipe.network(run.settings, pieces)
     lab.export(Model(backbone, tokenizer, heads, run.model.origin), folder / "model")
 
     held_out = list(islice(objective.held_out(objective.rows), HELD_OUT_BATCHES))
@@ -60,7 +74,7 @@ def _listed(piece):
     return {name: tensor.tolist() for name, tensor in piece.tensors.items()}
 
 
-def their_side(family, folder):
+def their_side(family, folder, precision, attention):
     import torch
     import transformers
     from torch.nn.functional import cross_entropy
@@ -69,7 +83,8 @@ def their_side(family, folder):
     torch.manual_seed(0)
     work, is_bert = json.loads((folder / "work.json").read_text()), family == "bert"
     kind = transformers.BertForPreTraining if is_bert else transformers.GPT2LMHeadModel
-    model = kind.from_pretrained(folder / "model", attn_implementation="sdpa").train()
+    fused = {} if is_bert else {"activation_function": "gelu_pytorch_tanh"}
+    model = kind.from_pretrained(folder / "model", attn_implementation=attention, **fused).train()
     groups = [
         {"params": [each for each in model.parameters() if each.ndim > 1], "weight_decay": 0.01},
         {"params": [each for each in model.parameters() if each.ndim == 1], "weight_decay": 0.0},
@@ -86,7 +101,9 @@ def their_side(family, folder):
         else:
             ids, targets = (torch.tensor(each) for each in work["batches"][step].values())
             inputs = {"input_ids": ids, "labels": ids, "shift_labels": targets, "use_cache": False}
-        model(**inputs).loss.backward()
+        with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
+            loss = model(**inputs).loss
+        loss.backward()
         for group in optimiser.param_groups:
             group["lr"] = work["rates"][step]
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -99,7 +116,7 @@ def their_side(family, folder):
     words, pairs = [], []
     for listed in work["held_out"]:
         batch = {name: torch.tensor(values) for name, values in listed.items()}
-        with torch.no_grad():
+        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
             if is_bert:
                 found = model(batch["ids"], batch["real"].long(), batch["segments"])
                 scores = found.prediction_logits.flatten(0, 1)[batch["places"]]

@@ -1,11 +1,13 @@
 """Matrix products through oneDNN. For fp32, torch calls MKL, which leaves AVX-512 unused on an AMD
 processor and so takes twice as long there. The results differ only by rounding."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.overrides import TorchFunctionMode
 
 _HAS_WIDE_KERNELS = (
     torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
@@ -39,6 +41,19 @@ def outer_sum(a: Tensor, b: Tensor) -> Tensor:
     if not is_wide(a.T, b.T):
         return a.T @ b
     return linear(a.T, b.T) if a.shape[1] <= 8 * b.shape[1] else linear(b.T, a.T).T
+
+
+def wide_products(ids: Tensor) -> AbstractContextManager[Any]:
+    """Within it, another library's network reads these ids with `linear` too."""
+    pays = _HAS_WIDE_KERNELS and not torch.compiler.is_compiling() and ids.numel() > 8
+    return _Rerouted() if pays and ids.is_cpu else nullcontext()
+
+
+class _Rerouted(TorchFunctionMode):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is functional.linear and not kwargs and args[1].ndim == 2:
+            return linear(*args)
+        return func(*args, **kwargs or {})
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

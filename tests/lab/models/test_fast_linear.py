@@ -40,3 +40,13 @@ def test_onednn_gives_the_plain_product_and_gradients(monkeypatch, is_transposed
     torch.testing.assert_close(*found)
     wanted = torch.randn_like(found[0])
     torch.testing.assert_close(*(torch.autograd.grad(each, learning, wanted) for each in found))
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="This torch has no oneDNN.")
+def test_another_librarys_layer_takes_the_same_way(monkeypatch):
+    monkeypatch.setattr(products, "_HAS_WIDE_KERNELS", True)
+    layer, x = torch.nn.Linear(512, 512, bias=False), torch.randn(9, 512)
+    with products.wide_products(x):
+        found = layer(x)
+    assert found.grad_fn.name() == "_LinearBackward"
+    torch.testing.assert_close(found, layer(x))
