@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from pathlib import Path
 
 from apps.ports import USUAL_KERNELS, USUAL_PORT
 
@@ -13,7 +14,7 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
     )
     serve.add_argument("--no-browser", action="store_true", help="only print the address")
     serve.add_argument("--offline", action="store_true", help="download nothing: ask no network")
-    serve.add_argument("--device", help="cuda, mps or cpu (default: the first that is present)")
+    serve.add_argument("--device", help="cuda, mps or cpu (default: cuda if it works, else cpu)")
     serve.add_argument(
         "--tour", action="append", default=[], help="offer this tour too: a file, or one of yours"
     )
@@ -36,6 +37,17 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
 
     doctor = subparsers.add_parser("doctor", help="check the device, models, disk and port")
     doctor.add_argument("--port", type=int, help=f"default: {USUAL_PORT}")
+    doctor.add_argument("--device", help="cuda, mps or cpu (default: cuda if it works, else cpu)")
+    doctor.add_argument(
+        "--full", action="store_true", help="prove the device instead, by training on it"
+    )
+    doctor.add_argument(
+        "--report",
+        type=Path,
+        default=Path("transfer-lab-report.txt"),
+        metavar="FILE",
+        help="where --full writes its report (default: %(default)s)",
+    )
     doctor.set_defaults(run=_doctor)
 
 
@@ -44,7 +56,9 @@ def _serve(arguments: argparse.Namespace) -> None:
         os.environ["HF_HUB_OFFLINE"] = "1"  # the pages' kernels inherit it
     from apps.server import serve
 
-    if arguments.device:
+    if arguments.device and arguments.share:
+        print("Note: on a shared server every page uses the CPU, whatever --device says.")
+    elif arguments.device:
         from lab.devices import choose_device
 
         os.environ["TRANSFER_LAB_DEVICE"] = str(choose_device(arguments.device))
@@ -66,6 +80,11 @@ def _prepare(arguments: argparse.Namespace) -> None:
 
 
 def _doctor(arguments: argparse.Namespace) -> None:
-    from apps.doctor import doctor
+    if arguments.full:
+        from apps.proof.proving import prove
 
-    doctor(arguments.port)
+        prove(arguments.device, arguments.report)
+    else:
+        from apps.doctor import doctor
+
+        doctor(arguments.port, arguments.device)

@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
 
     from apps.commands import parser
-    from lab.errors import LabError
+    from lab.errors import MEMORY_ADVICE, LabError, is_out_of_memory
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot hold every letter
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -28,6 +28,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except LabError as error:
         print(f"transfer-lab: {error}", file=sys.stderr)
+        return 1
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        print(f"transfer-lab: {MEMORY_ADVICE}", file=sys.stderr)
         return 1
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from apps.ports import USUAL_PORT, bind
+from lab.devices import choose_device, describe_hardware, why_not_the_gpu
 from lab.errors import LabError
 from lab.progress import silent
 from lab.storage import cache_folder, kept_folder
@@ -27,10 +28,10 @@ class Finding:
     sentence: str
 
 
-def doctor(port: int | None = None) -> None:
+def doctor(port: int | None = None, device: str | None = None) -> None:
     """Asks no network. It raises at the end if anything is at fault."""
     faults = 0
-    for subject, check in _checks(port):
+    for subject, check in _checks(port, device):
         try:
             finding = check()
         except LabError as error:
@@ -41,10 +42,10 @@ def doctor(port: int | None = None) -> None:
         raise LabError(f"{faults} of the checks found a fault: each line says what to do.")
 
 
-def _checks(port: int | None) -> Iterator[tuple[str, Callable[[], Finding]]]:
+def _checks(port: int | None, device: str | None) -> Iterator[tuple[str, Callable[[], Finding]]]:
     from huggingface_hub import constants
 
-    yield "Device", _device
+    yield "Device", partial(_device, device)
     yield "Minis", _minis
     for name in OPENED_ON:
         yield label(name), partial(_published, name)
@@ -55,22 +56,19 @@ def _checks(port: int | None) -> Iterator[tuple[str, Callable[[], Finding]]]:
     yield "Port", partial(_port, port)
 
 
-def _device() -> Finding:
+def _device(wanted: str | None) -> Finding:
     import torch
 
-    from lab.devices import choose_device, describe_hardware
-
-    device = choose_device()
-    try:
-        torch.ones(2, 2, device=device).matmul(torch.ones(2, 2, device=device)).cpu()
-    except RuntimeError as error:
-        cause = str(error).splitlines()[0]
-        advice = "update its driver, or set TRANSFER_LAB_DEVICE=cpu"
-        return Finding("fault", f"{device} does not work ({cause}): {advice}.")
+    device = choose_device(wanted)
+    found = describe_hardware(device)
+    if device.type != "cpu" or wanted:
+        return Finding("ok", found)
+    if trouble := why_not_the_gpu():
+        return Finding("note", f"{trouble}. Until then, the lab uses {found}.")
     if not torch.cuda.is_available() and shutil.which("nvidia-smi"):
         advice = "install the CUDA build of PyTorch, and check the driver with nvidia-smi"
         return Finding("note", f"PyTorch sees no GPU, though a driver is here: {advice}.")
-    return Finding("ok", describe_hardware(device))
+    return Finding("ok", found)
 
 
 def _trouble_with(name: str) -> str | None:

@@ -20,6 +20,8 @@ from lab import visitors
 MOST_PAGES_A_VISITOR = 4
 MOST_KERNEL_BYTES = 2 * 10**9  # its own; weights that are mapped from a file are shared
 _MOST_SECONDS_TO_SEND = 30  # a page that takes longer to make is not waited for
+# Even an optimiser on the CPU may open a CUDA context, so a visitor's torch is shown no GPU.
+_NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
 
 arriving: ContextVar[Path | None] = ContextVar("arriving", default=None)
 """The folder of the visitor whose page is being made. None where the server is not shared."""
@@ -69,7 +71,7 @@ class Kernels(AsyncMappingKernelManager):
         self._unheard[kernel_id] = asyncio.current_task()
         try:
             visitor.mkdir(exist_ok=True)
-            options["env"] = options["env"] | {visitors.VARIABLE: str(visitor)}
+            options["env"] = options["env"] | _NO_GPU | {visitors.VARIABLE: str(visitor)}
             options["kernel_id"] = kernel_id
             return await super().start_kernel(**options)
         except BaseException:

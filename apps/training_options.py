@@ -16,7 +16,7 @@ Options = dict[str, tuple[Any, str, str]]  # for each, its type, its name in the
 _SHARED: Options = {
     "seed": (int, "S", "default: 0"),
     "out": (str, "DIR", "the run's folder"),
-    "device": (str, "NAME", "cuda, mps or cpu (default: the first that is present)"),
+    "device": (str, "NAME", "cuda, mps or cpu (default: cuda if it works, else cpu)"),
     "precision": (str, "NAME", "fp32, bf16 or fp16 (default: mixed on CUDA, else fp32)"),
     "accumulate": (int, "N", "slices of a batch, to save memory (default: as few as fit)"),
     "save-every": (int, "N", "steps (default: every 30 seconds, or less often if that is slow)"),

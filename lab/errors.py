@@ -6,6 +6,11 @@ from difflib import get_close_matches
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
+MEMORY_ADVICE = (
+    "There is not enough memory: choose a smaller model or less text, or close other pages and "
+    "programs. If it is the GPU that is full, the device cpu may have room."
+)
+
 
 class LabError(Exception):
     """Base of every error that a user can cause."""
@@ -24,6 +29,13 @@ class ModelError(LabError):
 
 class DataError(LabError):
     """A file or data set that cannot be found or read."""
+
+
+def is_out_of_memory(error: BaseException | None) -> bool:
+    """torch words it differently on each device, and for each library that it calls."""
+    signs = ("out of memory", "can't allocate memory", "not enough memory", "_alloc_failed")
+    is_torchs = isinstance(error, RuntimeError) and any(s in str(error).lower() for s in signs)
+    return is_torchs or isinstance(error, MemoryError)
 
 
 def harmless(text: str) -> str:

@@ -1,6 +1,7 @@
 """A model: a backbone with its tokenizer, its heads and the record of where it came from."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +10,10 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from lab.data.rows import Example
-from lab.devices import choose_device
+from lab.devices import choose_device, note_shapes
 from lab.downstream.answers import answers, as_examples, head_of, probabilities
 from lab.downstream.explanation import GRADIENTS, Explanation, explain
-from lab.errors import ModelError, TextError
+from lab.errors import MEMORY_ADVICE, ModelError, TextError, is_out_of_memory
 from lab.models.backbone import Backbone, Batch, Request
 from lab.models.own_modules import own_parts
 from lab.models.static import Static
@@ -87,8 +88,9 @@ class Model:
     def to(self, device: str | torch.device) -> "Model":
         """Move the model itself to "cuda", "mps" or "cpu", and return it."""
         chosen = choose_device(device)
-        self.backbone.to(chosen)
-        self.heads.to(chosen)
+        with _advice_on_memory(undo=lambda: (self.backbone.cpu(), self.heads.cpu())):
+            self.backbone.to(chosen)
+            self.heads.to(chosen)
         return self
 
     def static(self) -> "Model":
@@ -122,6 +124,7 @@ class Model:
     def batch(self, encodings: Sequence[Encoding]) -> Batch:
         """Pad on the right, on the model's device."""
         lengths = [len(encoding.ids) for encoding in encodings]
+        note_shapes(self.device, [(len(lengths), max(lengths))])
 
         def padded(rows: list[list[int]], filler: int) -> Tensor:
             full = [row + [filler] * (max(lengths) - len(row)) for row in rows]
@@ -162,7 +165,8 @@ class Model:
         """Read tokenized texts as one padded batch."""
         batch = self.batch([text.encoding for text in texts])
         self._check(request, batch)
-        reading = self.backbone(batch, request)
+        with _advice_on_memory():
+            reading = self.backbone(batch, request)
         states = torch.stack(reading.states, dim=1).float().cpu().numpy()
         weights = None
         if reading.attention:
@@ -236,6 +240,17 @@ class Model:
         count = sum(parameter.numel() for parameter in self.backbone.parameters())
         layers = self.backbone.layers
         return f"<Model {self.name}: {layers} layers, {count:,} parameters, on {self.device}>"
+
+
+@contextmanager
+def _advice_on_memory(undo: Callable[[], object] = lambda: None) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        undo()
+        raise ModelError(MEMORY_ADVICE) from error
 
 
 def _sum_of_bits(weights: Tensor) -> Tensor:

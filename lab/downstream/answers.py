@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from lab.data.rows import Example, Examples
+from lab.devices import note_shapes
 from lab.downstream.forms import Former
 from lab.downstream.head import TaskHead, read_states
 from lab.downstream.rows import Row, as_tensors
@@ -117,6 +118,7 @@ def scores_of(
         progress("Answering", len(found) / len(groups))
         tensors = as_tensors([groups[number] for number in numbers], pad)
         tensors = {name: tensor.to(model.device) for name, tensor in tensors.items()}
+        note_shapes(model.device, [tensors["ids"].shape])
         with torch.inference_mode():
             states = read_states(model.backbone, head.shape, tensors)
             scores = head(states, tensors, unscored).cpu().numpy()

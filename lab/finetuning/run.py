@@ -39,7 +39,6 @@ from lab.training.own_schedule import try_schedule
 from lab.training.plan import Plan
 from lab.training.process_group import join_process_group
 from lab.training.run import Run, record_of, refuse_changes
-from lab.training.state import State
 from lab.weights import runs
 from lab.weights.hub import full_name
 from lab.weights.loading import to_start_from
@@ -312,7 +311,7 @@ class Finetuning(Run):
             self._record_settings(asdict(tuning))
             self.made["asked"] = self._asked | {"seed": self.seed}
             self._world.agree(self.made["settings"], self.made["asked"], self.train.fingerprint)
-            self.state = State(task, replace(usual, **self._asked), self._world)
+            self.state = self._new_state(task, replace(usual, **self._asked), self._world)
             if frozen:
                 self._cache_features()
             if self.lora:

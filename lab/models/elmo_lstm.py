@@ -32,6 +32,13 @@ def over_time(x: Tensor, state: State, weights: LstmWeights) -> tuple[Tensor, St
     return outputs.transpose(1, 2), (outputs[:, -1].detach(), c)
 
 
+def _write(place: Tensor, through: Any, gradient: Tensor, result: Tensor) -> None:
+    if place.is_mps:  # there, these kernels may ignore the strides of a view, and say nothing
+        place.copy_(through(gradient.contiguous(), result.contiguous()))
+    else:
+        through(gradient, result, grad_input=place)
+
+
 class _OverTime(torch.autograd.Function):
     """The loop, and the same loop backwards. Tensors are (direction, token, batch, ...)."""
 
@@ -84,10 +91,10 @@ class _OverTime(torch.autograd.Function):
             d_wide = torch.bmm(d_h, projection_back)
             d_c = _through_clip(d_c + _through_tanh(d_wide * o, squashed), c, -cell_clip, cell_clip)
             d_i, d_f, d_o, d_g = d_gates[:, t].chunk(4, dim=-1)
-            _through_sigmoid(d_c * g, i, grad_input=d_i)
-            _through_sigmoid(d_c * old, f, grad_input=d_f)
-            _through_sigmoid(d_wide * squashed, o, grad_input=d_o)
-            _through_tanh(d_c * i, g, grad_input=d_g)
+            _write(d_i, _through_sigmoid, d_c * g, i)
+            _write(d_f, _through_sigmoid, d_c * old, f)
+            _write(d_o, _through_sigmoid, d_wide * squashed, o)
+            _write(d_g, _through_tanh, d_c * i, g)
             d_c = d_c * f
         d_hidden = outputs[:, :-1].flatten(1, 2).mT @ d_gates.flatten(1, 2)
         d_projection = torch.cat(steps[7::8], dim=1).mT @ d_outputs.flatten(1, 2)

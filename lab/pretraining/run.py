@@ -27,7 +27,6 @@ from lab.training.own_schedule import share_of_peak, try_schedule
 from lab.training.plan import Plan
 from lab.training.process_group import join_process_group
 from lab.training.run import Run, record_of, refuse_changes
-from lab.training.state import State
 from lab.weights import runs
 from lab.weights.copies import private_copy
 from lab.weights.loading import to_start_from
@@ -92,7 +91,7 @@ class Pretraining(Run):
         self.notes += dict.fromkeys(self.text.training.notices + self.text.held_out.notices)
         self.notes += on_unknown_words(self.model.tokenizer, self.text.held_out)
         world.agree(self.made["settings"], self.made["plan"], self.text.training.fingerprint)
-        self.state = State(self.objective, self.plan, world)
+        self.state = self._new_state(self.objective, self.plan, world)
         if schedule := self.plugins.get("schedule"):
             try_schedule(schedule, self.plan.steps or _STEPS_GUESSED)
             peak = self.settings.rate

@@ -38,6 +38,7 @@ from lab.models.word2vec import OUTPUT
 from lab.pretraining import word2vec_sampling as sampling
 from lab.pretraining.recipe import Settings
 from lab.pretraining.word2vec_damping import damped_tables, scale_gradient
+from lab.pretraining.word2vec_padding import padded, without_padding
 from lab.pretraining.word2vec_sampling import Integers, Sampler, Windows
 from lab.training.objective import Objective, Slice, Tensors, TrainingError
 from lab.training.schedules import linear
@@ -184,11 +185,13 @@ class Word2VecObjective(Objective):
         hidden = mean_vector(inputs, given, real)  # (example, width)
         if self.cbow:  # each neighbour gets the whole gradient of the mean, not its share
             hidden = scale_gradient(hidden, real.sum(dim=1))
-        if self.settings.negatives:
-            loss = sampled_loss(outputs, hidden, targets, self.noise(tensors["luck"]))
+        noise = self.noise(tensors["luck"]) if self.settings.negatives else None
+        hidden, of_padding = without_padding(hidden, tensors, noise, len(outputs))
+        if noise is not None:
+            loss = sampled_loss(outputs, hidden, targets, noise)
         else:
             loss = softmax_loss(outputs, hidden, targets)
-        return {PART: loss}, {}
+        return {PART: loss - of_padding}, {}
 
     def noise(self, luck: Tensor) -> Tensor:
         """(example, negative): drawn on the device."""
@@ -254,5 +257,6 @@ class Word2VecObjective(Objective):
         return np.minimum(neighbours, 1) if self.cbow else neighbours
 
     def _slice(self, windows: Windows, arrays: dict[str, Any]) -> Slice:
+        arrays = padded(arrays) if self.tables[0].is_mps else arrays
         tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
         return Slice(tensors, {PART: int(self._examples(windows).sum())}, windows.tokens)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from lab.training.objective import Tensors
 
-_SAMPLE = 512  # words of a batch, whose vectors tell how curved the loss is
+SAMPLE = 512  # words of a batch, whose vectors tell how curved the loss is
 _LEAST_SPREAD = 0.25  # the tables start near 0, but do not stay there for a whole step
 _OVERSHOOT = 2  # gradient descent is stable while rate x curvature is below this
 
@@ -26,7 +26,7 @@ def damped_tables(
     words, examples = tensors["words"], tensors["as_target"].sum()
 
     def damped(table: Tensor, uses: Tensor, other: Tensor, slope: float) -> Tensor:
-        curvature = uses * slope * (_LEAST_SPREAD + _spread(other.detach()[words[:_SAMPLE]]))
+        curvature = uses * slope * (_LEAST_SPREAD + _spread(other.detach()[words[:SAMPLE]]))
         damping = (_OVERSHOOT / (rate * curvature)).clamp(max=1)  # (vocabulary,)
         # The loop divides the loss by `examples`, but word2vec's rate is for each of them.
         return scale_gradient(table, examples * damping)

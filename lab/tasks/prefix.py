@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from lab.devices import note_shapes
 from lab.errors import ModelError
 from lab.model import Model
 from lab.models.backbone import Batch, Request
@@ -48,6 +49,7 @@ class Prefix:
         """Add tokens to each row, and give their top states: (row, token, width)."""
         new = torch.tensor(rows, dtype=torch.long, device=self.ids.device)
         self.ids = torch.cat([self.ids, new], dim=1)
+        note_shapes(self.ids.device, [self.ids.shape, new.shape])
         if self.cache is None:
             whole: Tensor = self.model.backbone(Batch(self.ids)).states[-1]
             return whole[:, -new.shape[1] :]

@@ -1,18 +1,35 @@
-"""What differs between devices: precision, random numbers, moving a batch, and memory."""
+"""What differs between devices: precision, compiling, seeds, moving a batch, and memory."""
 
 import math
 import os
+import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import torch
 
+from lab.devices import note_shapes
+from lab.errors import is_out_of_memory
 from lab.training.objective import Objective, Tensors, TrainingError
 from lab.training.plan import Precision
 
 _HALVES = {"bf16": torch.bfloat16, "fp16": torch.float16}
 _BYTES_FROZEN, _BYTES_LEARNING = 4, 16  # a value; and with its gradient and Adam's two averages
+
+
+class OutOfMemory(TrainingError):
+    def __init__(self, kept: str = "") -> None:
+        super().__init__(
+            "There is not enough memory for this run: raise accumulate, which keeps the batch, "
+            f"or lower batch, length or size. {kept}".rstrip()
+        )
+        self.kept = kept  # what has become of the run
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (self.kept,)
 
 
 def choose_precision(wanted: Precision, device: torch.device) -> Precision:
@@ -40,6 +57,20 @@ def mixed_precision(precision: Precision, device: torch.device) -> Iterator[None
         yield
 
 
+def why_no_compiler(device: torch.device) -> str | None:
+    """`torch.compile` would fail at the first step, with a long traceback."""
+    if device.type == "mps":
+        return "PyTorch's compiler is not finished for MPS"
+    if device.type == "cuda":
+        if not find_spec("triton"):
+            return "it needs Triton, which PyTorch brings only on Linux"
+        return "this GPU is too old" if torch.cuda.get_device_capability(device)[0] < 7 else None
+    compiler = os.environ.get("CXX") or {"win32": "cl", "darwin": "clang++"}.get(
+        sys.platform, "g++"
+    )
+    return None if shutil.which(compiler) else f"it needs the C++ compiler {compiler}"
+
+
 def seed_device(device: torch.device, seed: int) -> None:
     """`torch.manual_seed` visits every kind of device, which is too slow for every step."""
     torch.default_generator.manual_seed(seed)
@@ -52,6 +83,7 @@ def seed_device(device: torch.device, seed: int) -> None:
 
 def moved(tensors: Tensors, device: torch.device) -> Tensors:
     """From pinned memory, a copy to a GPU lets the host go on at once."""
+    note_shapes(device, (each.shape for each in tensors.values()))
     if device.type == "cuda":
         return {name: t.pin_memory().to(device, non_blocking=True) for name, t in tensors.items()}
     return {name: tensor.to(device) for name, tensor in tensors.items()}
@@ -75,7 +107,7 @@ def choose_accumulation(
         even = next((count for count in range(least, 2 * least) if rows % count == 0), least)
         wanted = min(even, max(1, objective.rows // processes))  # one shape compiles best
     if device.type == "cpu" and math.ceil(rows / wanted) * objective.row_bytes > room:
-        raise _too_large()
+        raise OutOfMemory
     return wanted
 
 
@@ -97,15 +129,6 @@ def advice_on_memory() -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        signs = ("out of memory", "can't allocate memory", "not enough memory")
-        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
-        if is_memory or any(sign in str(error) for sign in signs):
-            raise _too_large() from error
+        if is_out_of_memory(error):
+            raise OutOfMemory from error
         raise
-
-
-def _too_large() -> TrainingError:
-    return TrainingError(
-        "There is not enough memory for this run: raise accumulate, which keeps the batch, "
-        "or lower batch, length or size."
-    )

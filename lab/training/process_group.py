@@ -6,6 +6,7 @@ that no host has to wait for its GPU.
 
 import atexit
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -86,16 +87,23 @@ class ProcessGroup:
 
 def join_process_group(device: str | torch.device | None = None) -> ProcessGroup:
     """Under `torchrun`, wait for the other processes and take one GPU each."""
-    chosen = choose_device(device)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "RANK" not in os.environ:
-        return ProcessGroup(chosen)
+        return ProcessGroup(choose_device(device))
+    if not distributed.is_available():
+        raise TrainingError("This build of PyTorch cannot join processes: start only one.")
+    own_gpu = int(os.environ.get("LOCAL_RANK", 0))
+    if str(device) != "cpu" and own_gpu < torch.cuda.device_count():
+        torch.cuda.set_device(own_gpu)  # or every process would try out the first GPU
+    chosen = choose_device(device)
     if chosen.type == "mps":
         raise TrainingError("Several processes cannot share MPS: start one, or choose the cpu.")
     if chosen.type == "cuda":
-        chosen = choose_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}")
-        torch.cuda.set_device(chosen)
+        chosen = choose_device(f"cuda:{own_gpu}")
     if not distributed.is_initialized():
-        distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
+        if sys.platform == "win32":  # its builds have neither libuv nor NCCL
+            os.environ.setdefault("USE_LIBUV", "0")
+        has_nccl = chosen.type == "cuda" and distributed.is_nccl_available()
+        distributed.init_process_group("nccl" if has_nccl else "gloo")
         atexit.register(_leave)
     return ProcessGroup(chosen, distributed.get_rank(), distributed.get_world_size())
 

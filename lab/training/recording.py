@@ -16,8 +16,8 @@ from lab.text.tokenizer import PieceTokenizer
 from lab.training.checkpoints import restore_checkpoint, save_checkpoint
 from lab.training.events import Event, Finished, Noted, Saved
 from lab.training.log import Board, append_event, read_events, write_events
-from lab.training.loop import train
 from lab.training.objective import TrainingError
+from lab.training.out_of_memory import train_within_memory
 from lab.training.state import State
 from lab.weights import runs
 from lab.weights.tensor_files import read_tensors
@@ -121,7 +121,7 @@ class Recording:
         """A fault in the user's code comes before a step changes a weight, so the run is saved."""
         state, start = self.state, self.state.position.step
         try:
-            yield from train(state, self._save, stop)
+            yield from train_within_memory(state, self._save, stop)
         except PluginError as error:
             at = state.position
             is_sound = state.objective.training or at.evaluated == at.step  # not failing its test

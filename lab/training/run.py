@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,11 @@ from lab.model import Model
 from lab.models.own_modules import own_module
 from lab.plugins import MODULES, YOURS, Plugin, ask_for, module_among
 from lab.training.events import Event
-from lab.training.loop import train
-from lab.training.objective import TrainingError
+from lab.training.hardware import why_no_compiler
+from lab.training.objective import Objective, TrainingError
+from lab.training.out_of_memory import train_within_memory
+from lab.training.plan import Plan
+from lab.training.process_group import ProcessGroup
 from lab.training.recording import Recording, check_is_free, with_notes
 from lab.training.state import State
 from lab.weights import runs
@@ -48,6 +52,13 @@ class Run:
         self.folder = None if out is None else Path(os.path.expanduser(out))  # noqa: PTH111
         self.resumes = self._check_folder(resume, can_begin)
 
+    def _new_state(self, objective: Objective, plan: Plan, world: ProcessGroup) -> State:
+        """Compiling changes only the speed, so a run goes on where there is no compiler."""
+        if plan.compile and (reason := why_no_compiler(world.device)):
+            self.notes.append(f"The model is not compiled, as {reason}.")
+            plan = replace(plan, compile=False)
+        return State(objective, plan, world)
+
     def _events(self, stop: Callable[[], bool]) -> Generator[Event]:
         """Afterwards only the user's own choices are frozen, as a later run will honour them."""
         for parameter in self._resting:
@@ -58,7 +69,8 @@ class Run:
 
     def _train(self, stop: Callable[[], bool]) -> Iterator[Event]:
         if self.folder is None:
-            yield from with_notes(self.notes, self.state, train(self.state, stop=stop))
+            events = train_within_memory(self.state, None, stop)
+            yield from with_notes(self.notes, self.state, events)
             return
         with closing(Recording(self.folder, self.model, self.state, self.made)) as recording:
             if self.resumes:

@@ -15,6 +15,7 @@ from lab.models.adapter import AdaptedWordHead, Adapter
 from lab.models.backbone import Batch
 from lab.text.tokenizer import PieceTokenizer
 from lab.weights.adapter_family import adapter_for, loader_for
+from lab.weights.aligned import align_in_memory, aligned_folder
 from lab.weights.files import ROLES
 from lab.weights.published import misfit
 
@@ -45,7 +46,8 @@ def _load(folder: Path, name: str) -> tuple[Adapter, PieceTokenizer, dict[str, n
     config = transformers.AutoConfig.from_pretrained(folder, **_LOCAL)
     loader, causal = loader_for(config)
     whole, report = loader.from_pretrained(
-        folder,
+        aligned_folder(folder),
+        config=config,
         attn_implementation="eager",  # the only one that returns its weights
         dtype=torch.float32,
         use_safetensors=True,
@@ -53,6 +55,7 @@ def _load(folder: Path, name: str) -> tuple[Adapter, PieceTokenizer, dict[str, n
         output_loading_info=True,
         **_LOCAL,
     )
+    align_in_memory([*whole.parameters(), *whole.buffers()])
     absent = _check_weights(whole, report, name)
 
     theirs: Any = transformers.AutoTokenizer.from_pretrained(folder, **_LOCAL)

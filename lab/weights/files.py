@@ -13,6 +13,7 @@ from torch import Tensor
 
 from lab.errors import ModelError
 from lab.text.tokenizer import PieceTokenizer
+from lab.weights.aligned import align_in_memory, aligned_folder
 from lab.weights.hub import weight_files
 
 ROLES = ("pad", "unk", "mask", "cls", "sep", "bos", "eos")
@@ -48,11 +49,13 @@ def check_weight_files(folder: Path) -> list[Path]:
 def read_weights(folder: Path) -> dict[str, Tensor]:
     """Memory-mapped: nothing is read until it is used, and processes share one copy."""
     weights: dict[str, Tensor] = {}
-    for file in check_weight_files(folder):
+    files, aligned = check_weight_files(folder), aligned_folder(folder)
+    for file in files:
         try:
-            weights |= load_file(file)
+            weights |= load_file(aligned / file.name)
         except SafetensorError as error:
             raise ModelError(f"{file} is damaged: save or download the model again.") from error
+    align_in_memory(weights.values())
     return weights
 
 

@@ -59,8 +59,8 @@ def load(
     With `static:` before any of these, you get only that model's embedding table, which gives a
     token the same vector in every sentence.
 
-    `device` is `"cuda"`, `"mps"` or `"cpu"`. The default is the first of those that this computer
-    has.
+    `device` is `"cuda"`, `"mps"` or `"cpu"`. The default is an NVIDIA GPU that works, or else the
+    CPU.
 
     A model that is not yet on this computer is downloaded once, and then loads with no network.
     Meanwhile, `progress` is called with what is being done and the share that is finished, or

@@ -43,6 +43,16 @@ def test_a_visitor_has_few_pages_and_a_swollen_kernel_is_ended(tmp_path, monkeyp
     with_kernels(tmp_path, visit)
 
 
+def test_a_visitors_kernel_is_shown_no_gpu(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+
+    async def visit(manager, kernel):
+        process = psutil.Process(manager.get_kernel(kernel).provisioner.pid)
+        assert process.environ()["CUDA_VISIBLE_DEVICES"] == "-1"
+
+    with_kernels(tmp_path, visit)
+
+
 def test_a_quiet_page_keeps_its_kernel_through_a_short_gap(tmp_path):
     async def visit(manager, kernel):
         manager.cull_idle_timeout, manager.cull_busy = 120, True

@@ -15,8 +15,8 @@ from lab.visitors import visitor_folder
 from widgets.frame import openings
 from widgets.frame.absence import Absence, stand_ins_for
 from widgets.frame.packing import pack
-from widgets.frame.registry import Registry
-from widgets.frame.reporting import plain_sentence, throttled
+from widgets.frame.registry import Registry, unload_models
+from widgets.frame.reporting import plain_sentence, ran_out_of_memory, throttled
 from widgets.frame.runners import Runner, ThreadRunner, exiting
 from widgets.frame.settings import Ceiling, S, Settings
 
@@ -199,6 +199,8 @@ class JobWidget(anywidget.AnyWidget, Generic[S]):
             pass
         except Exception as error:
             message = plain_sentence(error)
+            if ran_out_of_memory(error):
+                unload_models()
             if_current(lambda: self._settle(message))
             if not self._runner.interactive:
                 raise

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from lab.devices import describe_device, why_not_the_gpu
 from lab.errors import quoted
 from lab.plugins import YOURS, Plugin, PluginError
 from lab.progress import Progress, silent
@@ -69,12 +70,13 @@ def label(name: str) -> str:
 
 def describe(model: "Model", called: str | None = None) -> dict[str, Any]:
     """What a view's data says about a model."""
-    from lab.devices import describe_device
-
+    device = describe_device(model.device)
+    if device == "CPU" and why_not_the_gpu():
+        device += ", as the GPU fails (“transfer-lab doctor” says why)"
     return {
         "name": model.name,
         "label": (called or label(model.name)) + " encoder" * ("encoder_alone" in model.offers),
-        "device": describe_device(model.device),
+        "device": device,
         "offers": sorted(model.offers),
     }
 
@@ -124,6 +126,12 @@ def load(name: str, progress: Progress) -> "Model":
         return remember(_loaded, (full_name(name), last_change(name)), read, _MOST_LOADED)
     finally:
         _loading.release()
+
+
+def unload_models() -> None:
+    """Make room. A model that a view is using stays until the view lets go of it."""
+    with _loading:
+        _loaded.clear()
 
 
 def last_change(name: str) -> float:

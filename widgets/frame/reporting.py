@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from lab.data.notices import for_apps
-from lab.errors import LabError, quoted
+from lab.errors import MEMORY_ADVICE, LabError, is_out_of_memory, quoted
 from lab.progress import Progress, Stopped
 from widgets.frame.runners import exiting
 
@@ -40,7 +40,13 @@ def throttled(report: Progress, wanted: Callable[[], bool]) -> Progress:
     return progress
 
 
+def ran_out_of_memory(error: BaseException | None) -> bool:
+    return error is not None and (is_out_of_memory(error) or ran_out_of_memory(error.__cause__))
+
+
 def plain_sentence(error: Exception) -> str:
+    if ran_out_of_memory(error):  # a run's own advice is for the command line
+        return f"{MEMORY_ADVICE} {getattr(error, 'kept', '')}".rstrip()
     if isinstance(error, LabError):
         return for_apps(str(error))
     logging.getLogger("transfer-lab").error("A view failed", exc_info=error)

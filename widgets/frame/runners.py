@@ -7,6 +7,8 @@ import threading
 from collections.abc import Callable
 from typing import Protocol
 
+from lab import devices
+
 Job = Callable[[], None]
 
 exiting = threading.Event()
@@ -46,6 +48,7 @@ class ThreadRunner:
         self._running: set[str] = set()
 
     def submit(self, job: Job, lane: str) -> None:
+        devices.take_turns()  # a notebook's cell may go on computing while the job runs
         with self._lock:
             self._waiting[lane] = job
             if lane not in self._running:
@@ -59,8 +62,11 @@ class ThreadRunner:
                 if job is None:
                     self._running.discard(lane)
                     break
+            devices.take_turns()
             job()
+        devices.end_turns()
         if not self._running:
+            devices.release_idle_memory()
             _give_back_memory()
 
 

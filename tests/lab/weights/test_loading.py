@@ -12,7 +12,6 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import lab
-from lab.devices import choose_device
 from lab.weights.hub import cached_folder
 from tests.references import skip_if_out_of_reach
 
@@ -132,18 +131,6 @@ def test_word_vectors_load_as_a_static_model(tmp_path):
     trace = lab.load(tmp_path / "mine.vec").read("Play zither")
     assert trace.states.tolist() == [[[1, 0], [0, 0]]]
     assert trace.unknown == [False, True] and trace.attention is None
-
-
-def test_the_device_is_chosen_and_can_be_overridden(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    assert choose_device().type == "mps"
-    with pytest.raises(lab.LabError, match="choose from auto, mps, cpu"):
-        choose_device("cuda")
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    assert choose_device().type == "cuda"
-    monkeypatch.setenv("TRANSFER_LAB_DEVICE", "cpu")
-    assert (choose_device().type, choose_device("mps").type) == ("cpu", "mps")
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

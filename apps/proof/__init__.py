@@ -1,0 +1,1 @@
+"""`transfer-lab doctor --full`: does the whole lab work on this device?"""
