@@ -31,7 +31,7 @@ class _OneCallAtATime(TorchFunctionMode):
 def take_turns() -> None:
     """From now on, this thread's calls of torch wait for those of the others that take turns."""
     if not hasattr(_this_thread, "mode"):
-        _this_thread.mode = _OneCallAtATime().__enter__()
+        _this_thread.mode = _OneCallAtATime().__enter__()  # type: ignore[no-untyped-call]
 
 
 def end_turns() -> None:

@@ -2,11 +2,11 @@
 
 In an old safetensors file, such as GPT-2's, the numbers start at an address that is no multiple of
 their size. x86 forgives that, but Apple's processors give NaN or end the process. Such a file is
-saved once more, in the cache, where all processes can still share it.
+saved once more, so that all processes can still share one copy.
 """
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,9 +28,14 @@ def is_aligned(tensor: Tensor) -> bool:
 def aligned_folder(folder: Path) -> Path:
     """Where to read a model's weights: its own folder, unless a copy is needed and can be made."""
     files = weight_files(folder)
-    with suppress(OSError, SafetensorError):  # a full disk; or damage, which the reader reports
-        if not all(is_aligned(each) for file in files for each in load_file(file).values()):
-            return _copy_of(folder, files)
+    try:
+        if all(is_aligned(each) for file in files for each in load_file(file).values()):
+            return folder
+    except SafetensorError:  # the reader reports it
+        return folder
+    for place in _places_for_a_copy(folder, files):
+        with suppress(OSError, SafetensorError):  # a full or read-only disk
+            return _copied(folder, files, place)
     return folder
 
 
@@ -42,10 +47,15 @@ def align_in_memory(tensors: Iterable[Tensor]) -> None:
             each.data = as_bytes.clone().view(each.dtype).view(each.shape)
 
 
-def _copy_of(folder: Path, files: list[Path]) -> Path:
+def _places_for_a_copy(folder: Path, files: list[Path]) -> Iterator[Path]:
+    if folder.parent.name == "snapshots" and folder.parents[1].name.startswith("models--"):
+        yield folder.parents[1] / "aligned" / folder.name  # so it is deleted with the download
     versions = [(file.name, file.stat().st_size, file.stat().st_mtime) for file in files]
     key = fingerprint(str(folder.resolve()), versions)
-    copy = cache_entry("aligned", key, private=is_visitors_own(folder))
+    yield cache_entry("aligned", key, private=is_visitors_own(folder))
+
+
+def _copied(folder: Path, files: list[Path], copy: Path) -> Path:
     if is_whole(copy):
         return copy
     copy.parent.mkdir(parents=True, exist_ok=True)

@@ -9,20 +9,23 @@ import torch
 
 import lab
 import widgets
+from lab.analysis.lexicon import built_in_sentences
 from lab.devices import mps
 from lab.pretraining.run import Pretraining
-from tests.lab.finetuning.toys import toy
+from lab.weights.copies import private_copy
+from tests.lab.finetuning.toys import backbone, toy
 from tests.lab.pretraining.small import CORPUS, FAMILIES, SMALL, pretrain
 from tests.lab.training.toys import difference
 from tests.pretend_device import pretend_device
 from widgets.frame.runners import InlineRunner, ManualRunner, ThreadRunner
 
+SOME_SENTENCES = built_in_sentences()[:30]
 _FEW_SHOTS = {"run": 1, "items": 2, "draws": 1, "most_shots": 1}
 VIEWS = [
-    ("Polysemy", {"model": "bert-mini"}),
+    ("Polysemy", {"model": "bert"}),
     ("Vectors", {}),
-    ("Recurrent", {"model": "elmo-mini"}),
-    ("Recurrent", {"model": "ulmfit-mini"}),
+    ("Recurrent", {"model": "elmo"}),
+    ("Recurrent", {"model": "ulmfit"}),
     ("Attention", {"model": "bert-mini", "compare": "gpt-mini"}),
     ("Prompting", {"model": "gpt-mini", "compare": "", "tokens": 3, **_FEW_SHOTS}),
     ("Prompting", {"model": "ulmfit-mini", "compare": "", "tokens": 3, "method": "beam"}),
@@ -30,8 +33,8 @@ VIEWS = [
         ("Masking", {"model": "bert-mini", "compare": "gpt-mini", "tab": tab, "trials": 1})
         for tab in ("input", "draw", "strategies", "blanks", "itself", "next")
     ),
-    ("Schedules", {"steps": 2, "pinned": [], "lm": False}),
-    ("Transfer", {"model": "bert-mini", "labels": 10, "seeds": 1}),
+    ("Schedules", {"model": "ulmfit", "steps": 2, "pinned": [], "lm": False}),
+    ("Transfer", {"model": "bert", "data": "demo-sentiment", "labels": 10, "seeds": 1}),
 ]
 
 
@@ -73,6 +76,10 @@ def test_a_view_draws(device, name, settings, monkeypatch, tmp_path):
     monkeypatch.setenv("TRANSFER_LAB_HOME", str(tmp_path))  # a cached result would prove nothing
     monkeypatch.setattr("lab.finetuning.race_rates.steps_for", lambda _: 2)
     monkeypatch.setattr("lab.finetuning.trial._MOST_HELD_OUT", 12)
+    monkeypatch.setattr("lab.analysis.lexicon.built_in_sentences", lambda: SOME_SENTENCES)
+    monkeypatch.setattr("lab.finetuning.forgetting._sentences", lambda: SOME_SENTENCES)
+    if (family := settings.get("model")) in FAMILIES:  # a mini would take long here
+        settings = settings | {"model": private_copy(backbone(family)).to("mps")}
     model = {key: settings[key] for key in ("model", "compare") if settings.get(key)}
     view = getattr(widgets, name)(**model, runner=(runner := ManualRunner()))
     view.update(**settings)

@@ -12,6 +12,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import lab
+from lab.weights.aligned import aligned_folder
 from lab.weights.hub import cached_folder
 from tests.references import skip_if_out_of_reach
 
@@ -80,7 +81,7 @@ def test_sharded_half_precision_weights_load(tiny, tmp_path):
 @pytest.mark.parametrize("name", ["bert-tiny", "gpt2"])
 def test_weights_are_memory_mapped(published, name):
     model = published(name)
-    file = str((cached_folder(name) / "model.safetensors").resolve())
+    file = str((aligned_folder(cached_folder(name)) / "model.safetensors").resolve())
     maps = [each.addr for each in psutil.Process().memory_maps(grouped=False) if each.path == file]
     ranges = [range(*(int(end, 16) for end in addresses.split("-"))) for addresses in maps]
     assert all(any(p.data_ptr() in each for each in ranges) for p in model.backbone.parameters())
