@@ -54,6 +54,7 @@ nav:
   - Start:
       - Overview: index.md
       - installing.md
+      - devices.md
   - Give a lecture:
       - teaching.md
       - sharing.md

@@ -22,6 +22,7 @@ def lab_home(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     os.environ["TRANSFER_LAB_HOME"] = str(home)
     os.environ["TRANSFER_LAB_STILLS"] = "0"  # or every notebook would start browsers
+    os.environ.setdefault("TRANSFER_LAB_DEVICE", "cpu")  # a test of a GPU names it
     os.environ.pop("TRANSFER_LAB_DATA", None)
     return home
 

@@ -20,6 +20,12 @@ def doctor(tmp_path, monkeypatch, capsys):
     return run
 
 
+def test_it_checks_the_device_that_is_named(doctor, monkeypatch):
+    monkeypatch.setattr("apps.doctor.shipped_names", list)
+    status, lines = doctor("--port=0", "--device=cuda:99")
+    assert status == 1 and "no device “cuda:99”" in lines["Device"]
+
+
 def test_a_new_computer_works_and_is_told_to_prepare(doctor):
     status, lines = doctor("--port=0")
     assert status == 0 and lines["Minis"] == "ok    Minis: all 5 read a sentence"

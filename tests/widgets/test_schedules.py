@@ -67,7 +67,9 @@ def test_a_layer_stays_put_until_it_thaws_and_a_high_rate_forgets():
         assert [each > 0 for each in drifts] == has_learned.tolist()
     assert gentle["general"][0] == pytest.approx(view.data["pretrainedLoss"], abs=1e-5)
     view.update(peak=0.3, divisor=1, unfreeze=False)
-    assert own(view)["outcome"]["general"][-1] > gentle["general"][-1] + 0.5
+    start = gentle["general"][0]  # by how much depends on dropout, which each device draws its way
+    forgotten = own(view)["outcome"]["general"][-1] - start
+    assert forgotten > max(0.1, 10 * (gentle["general"][-1] - start))
 
 
 def test_drift_and_general_loss_by_their_definitions():

@@ -69,7 +69,7 @@ def test_contestants_that_take_turns_end_as_if_trained_alone():
     view = inline("gpt", seeds=2)
     race = view._painter.shown.race
     options = {"steps": 5, "batch": 16, "rate": 0.01, "hold_out": 0}
-    alone = finetune("gpt", race.pool.sample(16, 0), **options)
+    alone = finetune("gpt", race.pool.sample(16, 0), device=view.trained().device, **options)
     np.testing.assert_allclose(
         alone.read("the is").states, view.trained().read("the is").states, atol=1e-5
     )

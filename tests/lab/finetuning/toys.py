@@ -18,7 +18,7 @@ def backbone(family):
 def finetune(family, data, **options):
     model = backbone(family) if isinstance(family, str) else family
     usual = {} if "epochs" in options or options.get("resume") else {"steps": 3}
-    return lab.finetune(model, data, quiet=True, device="cpu", **usual | options)
+    return lab.finetune(model, data, quiet=True, **{"device": "cpu"} | usual | options)
 
 
 def toy(task, count=48, seed=0, fill=3):
