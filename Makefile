@@ -66,3 +66,7 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --no-compile --editable ".[dev]"
 	touch $@ .venv/installed
+
+.PHONY: gpu-check
+gpu-check:
+	$(or $(wildcard $(BIN)/python),$(PYTHON)) -m tests.gpu_check $(ARGS)
