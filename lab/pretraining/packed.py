@@ -10,6 +10,7 @@ from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from lab.models.backbone import Backbone, Batch, Mask
 from lab.models.bert import Bert
@@ -20,6 +21,7 @@ from lab.models.fast.linear import Linear
 from lab.weights.alterations import runs_as
 
 Move = Callable[[Tensor], Tensor]
+_TOKENS_ROUNDED = 32
 _TOKEN_BY_TOKEN = Linear, nn.Linear, nn.LayerNorm, Dropout
 
 
@@ -29,23 +31,26 @@ def top_layer(backbone: Backbone, batch: Batch, read: Tensor | None = None) -> T
     if not (isinstance(backbone, Bert) and batch.real is not None and _can_pack(backbone, batch)):
         top: Tensor = backbone(batch).states[-1]
         return top
-    real = batch.real.flatten()
-    places = real.nonzero()[:, 0]
-    packed_at = (real.cumsum(0) - 1).view(batch.ids.shape)
-    parts = backbone.embeddings(batch)
+    layout, mask = _Layout(batch.real, backbone.heads), Mask.of(batch, backbone.settings.causal)
+    places, parts = layout.places, backbone.embeddings(batch)
     x = (parts["token"] + parts["segment"] + parts["position"]).flatten(0, 1)
-    x = backbone.dropout(backbone.input_norm(x.index_select(0, places)))  # (real token, width)
-    mask = Mask.of(batch, backbone.settings.causal)
-    layout = _Layout(packed_at, places, backbone.heads)
+    x = backbone.dropout(backbone.input_norm(x.index_select(0, _rounded(places))))  # (token, width)
     for block in cast(list[Block], backbone.blocks):
         mixed = _attended(block.attention, x, mask, layout)
         if read is not None and block is backbone.blocks[-1]:
             places = read.unique()
-            x, mixed = (each.index_select(0, packed_at.flatten()[places]) for each in (x, mixed))
+            chosen = _rounded(layout.packed_at[places])
+            x, mixed = x.index_select(0, chosen), mixed.index_select(0, chosen)
         x = block.attention_norm(x + block.dropout(block.attention.output(mixed)))
         fed = block.contract(block.activate(block.expand(x)))
         x = block.feed_forward_norm(x + block.dropout(fed))
-    return x.new_zeros(len(real), x.shape[1]).index_copy(0, places, x).view(*batch.ids.shape, -1)
+    top = x.new_zeros(batch.ids.numel(), x.shape[1]).index_copy_(0, places, x[: len(places)])
+    return top.view(*batch.ids.shape, -1)
+
+
+def _rounded(numbers: Tensor, unit: int = 1) -> Tensor:
+    """With spare ones at the end. Every new count of tokens would compile new kernels."""
+    return functional.pad(numbers, (0, -len(numbers) % (_TOKENS_ROUNDED * unit)))
 
 
 def _can_pack(bert: Bert, batch: Batch) -> bool:
@@ -70,21 +75,23 @@ def _is_stock(part: nn.Module) -> bool:
 class _Layout:
     """Where each head's vector for each token lies, when packed and in (batch, head, token)."""
 
-    def __init__(self, packed_at: Tensor, places: Tensor, heads: int) -> None:
-        (rows, length), each_head = packed_at.shape, torch.arange(heads)
+    def __init__(self, real: Tensor, heads: int) -> None:
+        (rows, length), each_head = real.shape, torch.arange(heads)
         self.shape = rows, heads, length
-        self.packed = (packed_at[:, None] * heads + each_head[:, None]).flatten()
-        row, token = places[:, None] // length, places[:, None] % length
-        self.padded = ((row * heads + each_head) * length + token).flatten()
-        is_padding = torch.ones_like(self.packed, dtype=torch.bool).index_fill_(0, self.padded, 0)
-        self.padding = is_padding.nonzero()[:, 0]
+        self.places, self.packed_at = real.flatten().nonzero()[:, 0], real.flatten().cumsum(0) - 1
+        self.packed = (self.packed_at.view(rows, 1, length) * heads + each_head[:, None]).flatten()
+        self.padding = (~real)[:, None].expand(self.shape).flatten().nonzero()[:, 0]
+        row, token = self.places[:, None] // length, self.places[:, None] % length
+        self.padded = _rounded(((row * heads + each_head) * length + token).flatten(), heads)
 
     def pad(self, x: Tensor) -> Tensor:
         vectors = x.reshape(len(self.padded), -1).index_select(0, self.packed)
         return vectors.index_fill_(0, self.padding, 0).view(*self.shape, -1)
 
     def pack(self, x: Tensor) -> Tensor:
-        return x.flatten(0, 2).index_select(0, self.padded).view(-1, x.shape[1] * x.shape[3])
+        tokens = x.flatten(0, 2).index_select(0, self.padded).view(-1, x.shape[1] * x.shape[3])
+        tokens[len(self.places) :] = 0
+        return tokens
 
 
 class _Moved(torch.autograd.Function):

@@ -12,7 +12,7 @@ from lab.training.objective import Objective, Tensors, TrainingError
 from lab.training.plan import Plan
 from lab.training.process_group import ProcessGroup
 
-_MANY_WEIGHTS = 20_000_000
+_MANY_WEIGHTS = 4_000_000
 
 
 class State:

@@ -41,7 +41,10 @@ def counted(address):
         relay.daemon_threads, relay.target, relay.sizes = True, (parts.hostname, parts.port), []
         threading.Thread(target=relay.serve_forever, daemon=True).start()
         try:
-            yield parts._replace(netloc=f"127.0.0.1:{relay.server_address[1]}").geturl(), relay.sizes
+            yield (
+                parts._replace(netloc=f"127.0.0.1:{relay.server_address[1]}").geturl(),
+                relay.sizes,
+            )
         finally:
             relay.shutdown()
 

@@ -12,7 +12,8 @@ from torch.overrides import TorchFunctionMode
 _HAS_WIDE_KERNELS = (
     torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 )
-_LEAST_PRODUCTS = 2**21  # a smaller call is over before oneDNN has chosen its kernel
+# oneDNN compiles a kernel for each new shape, which only a large matrix or a large call repays.
+_LEAST_WEIGHTS, _LEAST_PRODUCTS = 2**19, 2**24
 
 
 def is_wide(x: Tensor, weight: Tensor) -> bool:
@@ -22,7 +23,7 @@ def is_wide(x: Tensor, weight: Tensor) -> bool:
         and not torch.compiler.is_compiling()
         and x.is_cpu
         and x.dtype == weight.dtype == torch.float32
-        and x.numel() * len(weight) >= _LEAST_PRODUCTS
+        and (weight.numel() >= _LEAST_WEIGHTS or x.numel() * len(weight) >= _LEAST_PRODUCTS)
         and x.numel() > x.shape[-1]
         and not torch.is_autocast_enabled("cpu")
     )

@@ -45,7 +45,7 @@ def test_onednn_gives_the_plain_product_and_gradients(monkeypatch, is_transposed
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="This torch has no oneDNN.")
 def test_another_librarys_layer_takes_the_same_way(monkeypatch):
     monkeypatch.setattr(products, "_HAS_WIDE_KERNELS", True)
-    layer, x = torch.nn.Linear(512, 512, bias=False), torch.randn(9, 512)
+    layer, x = torch.nn.Linear(512, 1024, bias=False), torch.randn(9, 512)
     with products.wide_products(x):
         found = layer(x)
     assert found.grad_fn.name() == "_LinearBackward"
