@@ -19,7 +19,7 @@ from urllib.parse import unquote, urlsplit
 
 from lab.errors import LabError
 from lab.progress import Progress, silent
-from lab.storage import cache_folder, fingerprint
+from lab.storage import cache_folder, fingerprint, patiently
 from lab.visitors import check_may_download
 
 ANSWER_SECONDS = 10.0
@@ -75,7 +75,7 @@ def download(
                 part.discard()
                 raise DownloadError("it is not the file that was published")
             target.parent.mkdir(parents=True, exist_ok=True)
-            part.file.replace(target)
+            patiently(part.file.replace, target)
             part.discard()
     return target
 
@@ -125,8 +125,8 @@ class _Part:
         self._note.write_text(f"{size}\n{version}", encoding="utf-8")
 
     def discard(self) -> None:
-        self.file.unlink(missing_ok=True)
-        self._note.unlink(missing_ok=True)
+        patiently(self.file.unlink, missing_ok=True)
+        patiently(self._note.unlink, missing_ok=True)
 
     def report(self) -> None:
         total = self.whole[0]

@@ -1,17 +1,27 @@
 """Where the lab keeps its files, and how it writes them so that none is left half done."""
 
+import errno
 import hashlib
 import json
 import os
+import re
 import shutil
+import sys
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 from lab.visitors import visitor_folder, visitor_has_files
 
 _SEAL = ".whole"
+_OPEN_FILES_ARE_HELD = sys.platform == "win32"
+_PATIENCE_SECONDS = 30  # a scanner reads the whole of a checkpoint
+
+_Given = ParamSpec("_Given")
+_Result = TypeVar("_Result")
 
 
 def cache_folder(name: str) -> Path:
@@ -58,19 +68,59 @@ def written_aside(target: Path) -> Iterator[Path]:
     A folder never replaces another: the one that was finished first stays.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex[:12]}.part{target.suffix}")
+    draft = _beside(target)
     try:
         yield draft
-        try:
-            draft.replace(target)
-        except OSError:
-            if not (draft.is_dir() and target.is_dir()):
-                raise
+        patiently(_put_in_place, draft, target)
     finally:
         if draft.is_dir():
             shutil.rmtree(draft, ignore_errors=True)
         else:
-            draft.unlink(missing_ok=True)
+            with suppress(OSError):  # it would hide the error that left the draft here
+                draft.unlink()
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    try:
+        draft.replace(target)
+    except OSError:
+        if not (draft.is_dir() and target.is_dir()):
+            raise
+        if not any(target.iterdir()):  # Windows does not replace even an empty folder
+            target.rmdir()
+            draft.replace(target)
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex[:12]}.part{path.suffix}")
+
+
+def remove_folder(folder: Path) -> None:
+    """Whole or not at all. Windows would delete all but the files that are open or mapped, and
+    refuses to rename a folder that has any."""
+    shutil.rmtree(folder.rename(_beside(folder)), ignore_errors=True)
+
+
+def patiently(
+    change: Callable[_Given, _Result], *arguments: _Given.args, **options: _Given.kwargs
+) -> _Result:
+    """Rename, replace or delete something. Windows refuses while any program has it open, as a
+    virus scanner has each new file, so there this tries again for a while."""
+    deadline, pause = time.monotonic() + _PATIENCE_SECONDS, 0.01
+    while True:
+        try:
+            return change(*arguments, **options)
+        except Exception as error:
+            if not (_OPEN_FILES_ARE_HELD and _is_held(error)) or time.monotonic() > deadline:
+                raise
+        time.sleep(pause)
+        pause = min(2 * pause, 1)
+
+
+def _is_held(error: Exception) -> bool:
+    if isinstance(error, OSError):  # a held file also stays in its folder after it is deleted
+        return error.errno in (errno.EACCES, errno.ENOTEMPTY)
+    return bool(re.search(r"\(os error (5|32|33)\)", str(error)))  # from safetensors, in Rust
 
 
 def seal(folder: Path) -> None:

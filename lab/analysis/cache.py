@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import threading
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from lab.array_folders import ArrayWriter, cached_arrays, read_arrays
 from lab.errors import DataError
 from lab.progress import Progress
-from lab.storage import cache_entry, fingerprint
+from lab.storage import cache_entry, fingerprint, remove_folder
 from lab.visitors import ANALYSIS_BYTES, is_visitors_own
 
 Arrays = dict[str, NDArray[Any]]
@@ -76,4 +75,5 @@ def _drop_least_used(root: Path) -> None:
     for index, entry in enumerate(sorted(root.iterdir(), key=lambda e: -e.stat().st_mtime)):
         total += sum(file.stat().st_size for file in entry.iterdir())
         if index > 0 and total > most:
-            shutil.rmtree(entry, ignore_errors=True)
+            with contextlib.suppress(OSError):  # it is in use, or has gone already
+                remove_folder(entry)

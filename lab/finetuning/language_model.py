@@ -144,11 +144,11 @@ def _claim(key: str) -> BaseFileLock | None:
 
 
 def _forget_if_damaged(folder: Path) -> None:
-    try:
+    with suppress(LabError, OSError):
         runs.load_run(folder)
         read_tensors(folder / runs.CHECKPOINT)
-    except (LabError, OSError):
-        shutil.rmtree(folder, ignore_errors=True)
+        return
+    shutil.rmtree(folder, ignore_errors=True)  # only now: the error kept the files mapped
 
 
 def _forget_all_but_the_latest(wanted: Path) -> None:

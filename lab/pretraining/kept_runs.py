@@ -5,7 +5,6 @@ A run starts as "unnamed-gpt-7". Only such runs are ever renamed or deleted, and
 
 import json
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from lab.errors import LabError, quoted
+from lab.storage import patiently, remove_folder
 from lab.visitors import visitor_folder
 from lab.weights import shipped
 from lab.weights.saved import all_runs, runs_folder
@@ -139,13 +139,13 @@ def name_run(folder: Path, name: str) -> Path:
     with _plain_errors(), FileLock(runs_folder() / ".lock"):
         target = free_folder(name)
         _check_is_ours(folder)
-        return folder.rename(target)
+        return patiently(folder.rename, target)
 
 
 def delete_run(folder: Path) -> None:
     with _plain_errors():
         _check_is_ours(folder)
-        shutil.rmtree(folder)
+        patiently(remove_folder, folder)
 
 
 def _check_is_ours(folder: Path) -> None:

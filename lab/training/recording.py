@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from lab.model import Model
 from lab.plugins import PluginError
-from lab.storage import written_aside
+from lab.storage import patiently, written_aside
 from lab.text.tokenizer import PieceTokenizer
 from lab.training.checkpoints import restore_checkpoint, save_checkpoint
 from lab.training.events import Event, Finished, Noted, Saved
@@ -148,11 +148,11 @@ class Recording:
         """Only renaming, which needs no room. The old weights never meet the new record."""
         old = [self.folder / name for name in (runs.CHECKPOINT, runs.WEIGHTS, runs.HIDDEN_WORDS)]
         for file in (*old, *Board.files_in(self.folder / _BOARD)):
-            file.unlink(missing_ok=True)
+            patiently(file.unlink, missing_ok=True)
         for name in (runs.RECORD, runs.TOKENIZER, runs.EVENTS, runs.WEIGHTS, runs.CHECKPOINT):
             if (self._place / name).exists():
-                (self._place / name).replace(self.folder / name)
-        self._place.rmdir()
+                patiently((self._place / name).replace, self.folder / name)
+        patiently(self._place.rmdir)
         self._place = self.folder
 
     def _write_start(self, draft: Path) -> None:
@@ -169,7 +169,7 @@ class Recording:
                 f"{self.folder} is being trained just now: stop that run, or choose another folder."
             ) from error
         for left in filter(_is_draft, self.folder.iterdir()):  # by a process that was killed
-            shutil.rmtree(left) if left.is_dir() else left.unlink()
+            patiently(shutil.rmtree if left.is_dir() else Path.unlink, left)
 
 
 def write_finished(
@@ -183,7 +183,7 @@ def write_finished(
             held = "already holds a run" if runs.is_run(folder) else "holds something else"
             raise TrainingError(f"{folder} {held}: choose a new or empty folder.")
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".", dir=folder.parent) as aside:
+        with TemporaryDirectory(prefix=".", dir=folder.parent, ignore_cleanup_errors=True) as aside:
             (draft := Path(aside, "run")).mkdir()
             runs.write_record(draft, model, made)
             (draft / runs.TOKENIZER).write_text(model.tokenizer.backend.to_str(), encoding="utf-8")
@@ -191,7 +191,7 @@ def write_finished(
             write_events(draft / runs.EVENTS, events)
             if folder.is_dir():
                 folder.rmdir()
-            draft.rename(folder)  # both fail if the folder has been filled meanwhile
+            patiently(draft.rename, folder)  # both fail if the folder has been filled meanwhile
     except OSError as error:
         raise TrainingError(
             f"The run could not be written to {folder} ({error.strerror or error}): "

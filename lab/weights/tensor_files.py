@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from lab.errors import ModelError
-from lab.storage import written_aside
+from lab.storage import patiently, written_aside
 
 
 def damaged(file: Path) -> ModelError:
@@ -47,7 +47,7 @@ def write_tensors(file: Path, tensors: Mapping[str, Tensor], facts: Mapping[str,
         draft.touch()
         mode = draft.stat().st_mode  # safetensors would let only the owner read it
         try:
-            save_file(plain, draft, {"facts": f"{_checksum(plain, text)} {text}"})
+            patiently(save_file, plain, draft, {"facts": f"{_checksum(plain, text)} {text}"})
         except SafetensorError as error:
             raise OSError(None, str(error).rpartition(": ")[2]) from error
         draft.chmod(mode)

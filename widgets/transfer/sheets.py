@@ -39,7 +39,7 @@ def preview(model: Model, sheet: Sheet, progress: Progress) -> Data:
 def spreadsheet(model: Model, sheet: Sheet, ending: str, progress: Progress) -> bytes:
     if ending not in ("xlsx", "csv"):
         raise DataError("Predictions come as xlsx or csv: choose one of those.")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         file = Path(folder, f"predictions.{ending}")
         write_table(file, sheet.predicted([model], progress))
         return file.read_bytes()
