@@ -5,6 +5,7 @@ The browser's patches are in `widgets/static/frame/patches.js`.
 """
 
 import asyncio
+import mimetypes
 import socket
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +23,12 @@ _ERRORS = jinja2.Environment(
     loader=jinja2.FunctionLoader(lambda _: "{{ status_code }}: {{ status_message }}"),
     autoescape=True,
 )
+_TYPES = {
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+}
 _WANTED_ROUTES = (
     "api/kernels/",
     "voila/static/",
@@ -51,6 +58,13 @@ class TrimmedVoila(Voila):  # type: ignore[misc]
     sockets: list[socket.socket]
     when_listening: Callable[[], None]
 
+    def start(self) -> None:
+        """Python takes types from Windows' registry, where some programs map .js to text/plain.
+        A browser runs no such script."""
+        for ending, kind in _TYPES.items():
+            mimetypes.add_type(kind, ending)
+        super().start()
+
     def init_settings(self) -> dict[str, Any]:
         """Jupyter's and Voila's error pages need files and routes that this server leaves out."""
         return {**super().init_settings(), "jinja2_env": _ERRORS, "voila_jinja2_env": _ERRORS}
@@ -72,10 +86,13 @@ class TrimmedVoila(Voila):  # type: ignore[misc]
             self.app,
             xheaders="allow_origin" in self.tornado_settings,  # so it is behind a proxy
             max_body_size=self.tornado_settings["websocket_max_message_size"],
+            idle_connection_timeout=30,  # each is an open file, and a browser keeps six
         )
         listener.add_sockets(self.sockets)
         self.when_listening()
         self.ioloop = tornado.ioloop.IOLoop.current()
+        # On Windows, Ctrl-C does not wake a loop that is waiting.
+        tornado.ioloop.PeriodicCallback(lambda: None, 500).start()
         try:
             self.ioloop.start()
         except KeyboardInterrupt:

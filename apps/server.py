@@ -10,6 +10,7 @@ import threading
 import webbrowser
 from collections.abc import Sequence
 from contextlib import nullcontext
+from importlib.metadata import version
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -25,8 +26,9 @@ from apps.catalogue import APPS, FOLDER
 from apps.classroom import classroom, network_addresses
 from apps.first_download import FirstDownload
 from apps.kernels import Kernels, OwnKernelsOnly, ThisPython
+from apps.open_files import make_room
 from apps.patches import Route, TrimmedVoila
-from apps.ports import LOOPBACK, USUAL_KERNELS, bind
+from apps.ports import LOOPBACK, bind
 from lab import visitors
 from lab.errors import LabError, quoted
 from widgets.frame import assets
@@ -37,6 +39,7 @@ _WIDGET_EXTENSIONS = [
     "anywidget",
     "@voila-dashboards/widgets-manager8",
 ]
+_OLDEST_MAJOR = {"ipywidgets": 8, "jupyter_client": 8}  # notebooks also work with Colab's
 
 
 def _routes(server: TrimmedVoila) -> list[Route]:
@@ -87,6 +90,8 @@ def serve(
         raise LabError("--host and --kernels are for a shared server: add --share.")
     if kernels is not None and kernels < 1:
         raise LabError(f"The number of kernels is {kernels}: give 1 or more.")
+    _check_versions()
+    most_kernels = make_room(kernels)
     given = {file.stem: file.resolve() for file in map(find_tour, tours) if read_tour(file)}
     origin, base = _proxy(url) if url else ("", "/")
     token = _token()
@@ -111,7 +116,7 @@ def serve(
         settings["download"] = FirstDownload()
         settings |= {"allow_origin": origin} if origin else {}
         server = TrimmedVoila(
-            config=_config(share, kernels or USUAL_KERNELS),
+            config=_config(share, most_kernels),
             root_dir=str(FOLDER),
             port=port,
             token=token,
@@ -121,7 +126,7 @@ def serve(
             log_level="ERROR",
             tornado_settings=settings | {"classroom": room, "tours": given, "link": links[0]},
         )
-        greeting = _greeting(links, kernels or USUAL_KERNELS if share else None)
+        greeting = _greeting(links, most_kernels if share else None)
         server.routes, server.sockets = _routes, sockets
         server.when_listening = lambda: _begin(server, greeting)
         server.initialize([])
@@ -145,6 +150,15 @@ def _config(share: bool, most_kernels: int) -> Config:
     config.MappingKernelManager.transport_encryption = "auto"
     config.Kernels.most = most_kernels
     return config
+
+
+def _check_versions() -> None:
+    for name, major in _OLDEST_MAJOR.items():
+        if int(version(name).partition(".")[0]) < major:
+            raise LabError(
+                f"The apps need {name} {major}, and this Python has {version(name)}: use the views "
+                "in a notebook, or install the lab by itself with python3 -m apps.install."
+            )
 
 
 def _token() -> str:
