@@ -1,13 +1,13 @@
 # Every target sets up what it needs in .venv. `make run ARGS="--port 9000"` passes options on.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
+SET_UP = $(if $(wildcard $(BIN)/pip),$(BIN)/python,$(PYTHON)) -m apps.install
 # Two workers of one thread each. ARGS=-n0 runs the tests in one process.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 # The test tools are installed uncompiled, so each process must keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run prepare notebook test test-full lint lint-js bench docs openings pins browser
+.PHONY: run prepare notebook test test-full test-pythons lint lint-js bench docs openings pins browser
 
 run: .venv/installed
 	$(BIN)/transfer-lab serve $(ARGS)
@@ -23,6 +23,11 @@ test: lint browser
 
 test-full: lint browser
 	$(PYTEST) $(ARGS)
+	$(MAKE) test-pythons
+
+# The quick tests, on the oldest and the newest Python that we claim.
+test-pythons: browser
+	$(BIN)/python -m tests.other_pythons $(ARGS)
 
 lint: .venv/installed-dev lint-js
 	$(BIN)/ruff check
@@ -48,23 +53,25 @@ docs: .venv/installed-dev
 openings: .venv/installed
 	$(BIN)/python -m apps.record_openings $(ARGS)
 
-# Pin whatever is installed now.
-pins:
-	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+# For every system at once. A pin stays while it fits; ARGS="--upgrade-package NAME" moves one.
+# What each build of torch needs in a version of its own is left to it.
+pins: | $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
+		--no-emit-package cuda-bindings --no-emit-package cuda-toolkit --no-emit-package setuptools \
+		--no-annotate --custom-compile-command "make pins" --output-file constraints.txt $(ARGS)
 
 browser: .venv/installed-dev
 	$(BIN)/python -m tests.install_browser
 
-$(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Transfer Lab needs Python 3.11 or newer: name one, as in make run PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+$(BIN)/uv:
+	$(MAKE) .venv/installed-dev
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --editable .
+.venv/installed: pyproject.toml constraints.txt
+	$(SET_UP)
 	touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --no-compile --editable ".[dev]"
+.venv/installed-dev: pyproject.toml constraints.txt
+	$(SET_UP) --dev
 	touch $@ .venv/installed
 
 .PHONY: gpu-check

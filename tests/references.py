@@ -12,6 +12,10 @@ def skip_if_out_of_reach(name, error):
         pytest.skip(f"{name} is not cached, and the hub's own client cannot fetch it either")
 
 
+def gensim(module="models"):
+    return pytest.importorskip(f"gensim.{module}", reason="gensim has no wheels for this Python")
+
+
 def can_be_fetched(name):
     address = huggingface_hub.hf_hub_url(full_name(name), "config.json")
     try:

@@ -22,11 +22,13 @@ def copy(capsys, *folder):
 
 def test_the_lessons_go_to_the_home_folder(tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
     assert copy(capsys) == ["copied"] * len(lesson_files())
     for lesson in lesson_files():
         assert (tmp_path / "transfer-lab-lessons" / lesson.name).read_bytes() == lesson.read_bytes()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="only an administrator may make links")
 def test_edits_are_kept_and_only_what_is_missing_is_copied(tmp_path, capsys):
     folder = tmp_path / "my course" / "week 1"
     copy(capsys, folder)

@@ -90,6 +90,7 @@ def unbroken(tmp_path_factory):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot signal one process")
 @pytest.mark.parametrize(("sent", "code"), [("SIGINT", 130), ("SIGTERM", -15), ("SIGKILL", -9)])
 def test_after_a_signal_resuming_ends_with_the_same_weights(unbroken, tmp_path, sent, code):
     process = start(long_run(tmp_path))
@@ -127,6 +128,8 @@ def torchrun():
 
 @pytest.fixture
 def loopback(monkeypatch):
+    if sys.platform == "win32":
+        pytest.skip("torchrun needs libuv, which PyTorch for Windows lacks")
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
 
 

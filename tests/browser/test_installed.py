@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from apps.catalogue import APPS
+from apps.install import install_torch, program
+from apps.platforms import this_machine, torch_build
 from tests import hosts
 
 
@@ -18,16 +20,14 @@ def run(*command):
 
 
 def check_apps(page, folder, **env):
-    command = [folder / "env/bin/transfer-lab", "serve", "--port=0", "--no-browser"]
+    command = [program(folder / "env", "transfer-lab"), "serve", "--port=0", "--no-browser"]
     with hosts.server(command, cwd=folder, env=env) as home:
         page.goto(hosts.app_address(home, "polysemy", model=hosts.TINY, word="fan"))
         assert hosts.settle(page.locator(".lab-view")).locator(".use").count() == 108
         for name in APPS:
             assert "lab-stored" in page.request.get(hosts.app_address(home, name)).text()
     script = "import apps, lab, widgets; print(apps.__file__, lab.__file__, widgets.__file__)"
-    places = subprocess.check_output(
-        [folder / "env/bin/python", "-c", script], cwd=folder, text=True
-    )
+    places = subprocess.check_output([program(folder / "env"), "-c", script], cwd=folder, text=True)
     assert places.count(str(folder)) == 3
 
 
@@ -35,8 +35,8 @@ def check_apps(page, folder, **env):
 def test_the_wheel_serves_the_apps(page, tiny, tmp_path):
     """To be quick, it borrows the dependencies of the tests' own environment."""
     run(sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={tmp_path}")
-    venv.create(tmp_path / "env", symlinks=True)
-    wheel, python = next(tmp_path.glob("*.whl")), tmp_path / "env/bin/python"
+    venv.create(tmp_path / "env", symlinks=sys.platform != "win32")
+    wheel, python = next(tmp_path.glob("*.whl")), program(tmp_path / "env")
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", wheel)
     packages = sysconfig.get_path("purelib", vars={"base": tmp_path / "env"})
     Path(packages, "borrowed.pth").write_text("\n".join(site.getsitepackages()))
@@ -47,7 +47,9 @@ def test_the_wheel_serves_the_apps(page, tiny, tmp_path):
 def test_a_git_url_installs_all_that_the_apps_need(page, tiny, tmp_path):
     if not (hosts.ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    venv.create(tmp_path / "env", symlinks=True, with_pip=True)
+    venv.create(tmp_path / "env", symlinks=sys.platform != "win32", with_pip=True)
     pins, url = hosts.ROOT / "constraints.txt", f"git+{hosts.ROOT.as_uri()}"
-    run(tmp_path / "env/bin/pip", "install", "--quiet", "--no-compile", "--constraint", pins, url)
+    install_torch(program(tmp_path / "env"), torch_build(this_machine(), card=None))
+    pip = program(tmp_path / "env", "pip")
+    run(pip, "install", "--quiet", "--no-compile", "--constraint", pins, url)
     check_apps(page, tmp_path)

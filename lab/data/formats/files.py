@@ -7,6 +7,7 @@ import io
 import lzma
 import os
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -133,6 +134,10 @@ def read_blocks(
 
 def detect_encoding(start: bytes) -> str:
     """What shows no encoding is UTF-8, as the rest of a file that starts in ASCII mostly is."""
+    if getattr(sys.modules.get("chardet"), "__version__", "").startswith("5."):
+        # Colab's kernel may have loaded its own, before installing the lab replaced it.
+        for name in [each for each in sys.modules if each.partition(".")[0] == "chardet"]:
+            del sys.modules[name]
     import chardet
 
     found = chardet.detect(

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
-from gensim.test.utils import datapath
 
 import lab
 from lab.analysis.word_scores import Tally, analogy_score, similarity_score
+from tests import references
 
 ROYALS = "man 1 0 0\nwoman 1 1 0\nking 1 0 1\nqueen 1 1 1\napple -1 0 0\n"
 
@@ -31,7 +30,7 @@ def both(tmp_path, shared_data, monkeypatch):
             vectors.setdefault(row.pair, base * row.value / 5 + rng.normal(size=12))
     vectors |= {word.upper(): vectors[word] + rng.normal(size=12) for word in list(vectors)[::9]}
     words = rng.permutation(list(vectors))[:-200].tolist()
-    theirs = KeyedVectors(12)
+    theirs = references.gensim().KeyedVectors(12)
     theirs.add_vectors(words, [vectors[word] for word in words])
     theirs.save_word2vec_format(tmp_path / "vectors.bin", binary=True)
     return lab.load(tmp_path / "vectors.bin", device="cpu"), theirs
@@ -41,7 +40,9 @@ def both(tmp_path, shared_data, monkeypatch):
 def test_analogies_agree_with_gensim_in_every_section(both, vocabulary):
     ours, theirs = both
     score = analogy_score(ours, vocabulary=vocabulary)
-    accuracy, sections = theirs.evaluate_word_analogies(datapath("questions-words.txt"), vocabulary)
+    accuracy, sections = theirs.evaluate_word_analogies(
+        references.gensim("test.utils").datapath("questions-words.txt"), vocabulary
+    )
     assert 0.1 < accuracy < 0.9
     assert score.accuracy == pytest.approx(accuracy)
     assert score.asked + score.skipped == 19_544
@@ -55,7 +56,9 @@ def test_analogies_agree_with_gensim_in_every_section(both, vocabulary):
 def test_similarity_agrees_with_gensim(both, name, file):
     ours, theirs = both
     score = similarity_score(ours, name)
-    pearson, spearman, unknown = theirs.evaluate_word_pairs(datapath(file or f"{name}.txt"))
+    pearson, spearman, unknown = theirs.evaluate_word_pairs(
+        references.gensim("test.utils").datapath(file or f"{name}.txt")
+    )
     assert score.spearman == pytest.approx(spearman.statistic, abs=1e-4)
     assert score.pearson == pytest.approx(pearson.statistic, abs=1e-5)
     assert 100 * score.skipped / (score.asked + score.skipped) == pytest.approx(unknown)

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,6 +8,7 @@ from lab.analysis.one_vector import sense_mix, vectors_in
 from lab.analysis.word_layouts import analogy_plane, order_around
 from lab.analysis.word_space import UnknownWordError, WordSpace
 from lab.data.corpora.uses import Use
+from tests import references
 
 WORDS = [f"w{number}" for number in range(200)]
 
@@ -25,7 +25,7 @@ def both(tmp_path_factory):
     folder, chance = tmp_path_factory.mktemp("vectors"), np.random.default_rng(0)
     vectors = chance.normal(size=(200, 12)) * chance.uniform(0.2, 5, (200, 1))
     space = WordSpace(loaded(folder, dict(zip(WORDS, vectors, strict=True))))
-    return space, KeyedVectors.load_word2vec_format(str(folder / "vectors.txt"))
+    return space, references.gensim().KeyedVectors.load_word2vec_format(str(folder / "vectors.txt"))
 
 
 def agree(matches, theirs):

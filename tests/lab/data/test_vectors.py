@@ -6,15 +6,14 @@ import pytest
 
 from lab.data.formats.vectors import is_vector_file, read_vectors
 from lab.errors import DataError
+from tests import references
 
 WORDS = ["the", "café", "2024", "猫", ",", "#", *(f"w{n}" for n in range(3000))]
 
 
 @pytest.fixture(scope="module")
 def reference():
-    from gensim.models import KeyedVectors
-
-    vectors = KeyedVectors(25)
+    vectors = references.gensim().KeyedVectors(25)
     vectors.add_vectors(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), 25)))
     return vectors
 
@@ -40,11 +39,10 @@ def test_what_gensim_writes(reference, tmp_path, options, packed):
     ],
 )
 def test_the_real_files_that_come_with_gensim(name, options):
-    from gensim.models import KeyedVectors
-    from gensim.test.utils import datapath
-
-    expected = KeyedVectors.load_word2vec_format(datapath(name), **options)
-    path = Path(datapath(name))
+    expected = references.gensim().KeyedVectors.load_word2vec_format(
+        references.gensim("test.utils").datapath(name), **options
+    )
+    path = Path(references.gensim("test.utils").datapath(name))
     assert is_vector_file(path)
     words, vectors = read_vectors(path)
     assert words == expected.index_to_key
@@ -52,14 +50,12 @@ def test_the_real_files_that_come_with_gensim(name, options):
 
 
 def test_the_original_tools_binary_files_have_line_ends(write):
-    from gensim.models import KeyedVectors
-
     rows = np.frombuffer(b"\n \n?" * 4, "<f4").reshape(2, 2)  # numbers that look like separators
     path = write(
         "a.bin", b"2 2\nup " + rows[0].tobytes() + b"\xc3\xa9 " + rows[1].tobytes() + b"\n"
     )
     path.write_bytes(path.read_bytes().replace(b"\xc3", b"\n\xc3"))
-    expected = KeyedVectors.load_word2vec_format(str(path), binary=True)
+    expected = references.gensim().KeyedVectors.load_word2vec_format(str(path), binary=True)
     words, vectors = read_vectors(path)
     assert words == expected.index_to_key == ["up", "é"]
     np.testing.assert_array_equal(vectors, expected.vectors)
@@ -119,11 +115,9 @@ def test_other_files_are_not_vectors(write, tmp_path, contents):
 @pytest.mark.parametrize("place", [0, 1, 2])
 @pytest.mark.parametrize("options", [{"binary": True}, {}, {"write_header": False}])
 def test_a_space_may_be_a_word(tmp_path, options, place, space):
-    from gensim.models import KeyedVectors
-
     words = ["é", "dog"]
     words.insert(place, space)
-    written = KeyedVectors(2)
+    written = references.gensim().KeyedVectors(2)
     written.add_vectors(words, np.array([[1, 0], [0, 1], [0.5, 2]]))
     written.save_word2vec_format(str(path := tmp_path / "vectors"), **options)
     assert is_vector_file(path)

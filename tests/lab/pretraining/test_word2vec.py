@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from gensim.models import KeyedVectors
 from torch.nn.functional import log_softmax, logsigmoid
 
 import lab
@@ -19,6 +18,7 @@ from lab.pretraining.recipes.word2vec import RECIPE
 from lab.pretraining.run import Pretraining
 from lab.training.events import Evaluated, Stepped
 from lab.weights.word2vec import save_vectors, word_vectors
+from tests import references
 from tests.hosts import ROOT
 from widgets.frame.runners import InlineRunner
 
@@ -204,7 +204,9 @@ def test_an_unknown_word_is_zero_and_context_changes_nothing(topics):
 def test_exported_vectors_are_read_back_and_can_be_trained_on(topics, tmp_path, name):
     model = trained(topics, steps=20)[0].model
     lab.export(model, tmp_path / name)
-    theirs = KeyedVectors.load_word2vec_format(tmp_path / name, binary=name.endswith(".bin"))
+    theirs = references.gensim().KeyedVectors.load_word2vec_format(
+        tmp_path / name, binary=name.endswith(".bin")
+    )
     assert len(theirs) == 32
     np.testing.assert_array_equal(theirs["skyb"], model.read("skyb").states[0, 0])
     run = start(topics, start_from=tmp_path / name, steps=10)
@@ -217,7 +219,9 @@ def test_exported_vectors_are_read_back_and_can_be_trained_on(topics, tmp_path, 
 def test_training_on_keeps_the_words_that_the_new_text_lacks(topics, tmp_path):
     (tmp_path / "old.txt").write_text("seaa 1 2\nseab 2 1\nNew_York 3 4\n<s> 5 6\n")
     run, _ = trained(topics, start_from=tmp_path / "old.txt", steps=3, subsample=0)
-    new = KeyedVectors.load_word2vec_format(save_vectors(run.model, tmp_path / "new.txt"))
+    new = references.gensim().KeyedVectors.load_word2vec_format(
+        save_vectors(run.model, tmp_path / "new.txt")
+    )
     assert new["New_York"].tolist() == [3, 4]
     assert new["seaa"].tolist() != [1, 2]
 

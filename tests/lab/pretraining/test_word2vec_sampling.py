@@ -4,12 +4,12 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from gensim.models import Word2Vec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lab.data.token_cache import TokenCache
 from lab.pretraining import word2vec_sampling as sampling
+from tests import references
 
 lengths = st.lists(st.integers(0, 300), min_size=1, max_size=30).filter(any)
 
@@ -23,7 +23,7 @@ def numbered(lengths, window=3, keep=1.0, seed=0):
 
 def test_subsampling_and_noise_follow_gensim():
     counts = np.array([50_000, 9_000, 700, 80, 5])
-    theirs = Word2Vec(sample=1e-3, min_count=1, vector_size=4)
+    theirs = references.gensim().Word2Vec(sample=1e-3, min_count=1, vector_size=4)
     theirs.build_vocab_from_freq({str(word): count for word, count in enumerate(counts.tolist())})
     keep = [theirs.wv.get_vecattr(str(word), "sample_int") / 2**32 for word in range(5)]
     np.testing.assert_allclose(sampling.keep_chances(counts, 1e-3), keep, rtol=1e-6)

@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 import torch
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -23,6 +22,7 @@ from lab.data.fetching.catalogue import local_folder
 from lab.text.fastai_rules import ROLES, fastai_tokenizer
 from lab.trace import Alignment
 from lab.weights.released import RELEASES, is_downloaded
+from tests import references
 from tests.lab.weights.record_fastai_release import ARCHIVE, EXPECTED, TEXTS
 from tests.lab.weights.test_elmo_hdf5 import write_release
 from widgets.frame.runners import InlineRunner, ManualRunner
@@ -47,7 +47,7 @@ def elmo_files(folder):
 
 
 def glove_file(folder):
-    vectors = KeyedVectors(3)
+    vectors = references.gensim().KeyedVectors(3)
     vectors.add_vectors(["the", "play", "fan"], np.arange(9.0).reshape(3, 3))
     vectors.save_word2vec_format(str(folder / "glove.txt"))
     return gzip.compress((folder / "glove.txt").read_bytes())

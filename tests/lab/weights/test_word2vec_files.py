@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from gensim.models import KeyedVectors
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -11,6 +10,7 @@ from lab.model import Model, Origin
 from lab.models.static import Static
 from lab.text.tokenizer import WordTokenizer
 from lab.weights.word2vec import save_vectors, word_vectors
+from tests import references
 
 WORDS = ["the", "Café", "1984", ",", "New_York", "猫", "😀", "%s"]
 
@@ -29,7 +29,9 @@ def static(words, vectors=None):
 )
 def test_gensim_and_load_read_back_the_same_bits(tmp_path_factory, words, vectors, name):
     path = save_vectors(static(words, vectors), tmp_path_factory.mktemp("out") / name)
-    theirs = KeyedVectors.load_word2vec_format(path, binary=name.endswith(".bin"))
+    theirs = references.gensim().KeyedVectors.load_word2vec_format(
+        path, binary=name.endswith(".bin")
+    )
     for found, table in [(theirs.index_to_key, theirs.vectors), word_vectors(lab.load(path))]:
         assert found == words
         np.testing.assert_array_equal(table, vectors)
@@ -37,7 +39,7 @@ def test_gensim_and_load_read_back_the_same_bits(tmp_path_factory, words, vector
 
 def test_only_whole_words_of_a_wordpiece_model_are_written(tiny, tmp_path):
     path = save_vectors(tiny, tmp_path / "bert.bin")
-    theirs = KeyedVectors.load_word2vec_format(path, binary=True)
+    theirs = references.gensim().KeyedVectors.load_word2vec_format(path, binary=True)
     assert not {"[CLS]", "[unused0]", "##ing"} & set(theirs.index_to_key)
     np.testing.assert_array_equal(theirs["play"], tiny.static().read("play").vector("play")[0])
 
@@ -45,7 +47,10 @@ def test_only_whole_words_of_a_wordpiece_model_are_written(tiny, tmp_path):
 def test_spaces_in_a_word_are_replaced_aloud(tmp_path):
     with pytest.warns(UserWarning, match="ice cream"):
         path = save_vectors(static(["ice cream", "tea"]), tmp_path / "vectors.txt")
-    assert KeyedVectors.load_word2vec_format(path).index_to_key == ["ice_cream", "tea"]
+    assert references.gensim().KeyedVectors.load_word2vec_format(path).index_to_key == [
+        "ice_cream",
+        "tea",
+    ]
 
 
 def test_nothing_is_overwritten(tmp_path):
