@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from apps.catalogue import APPS
-from lab.analysis.lexicon import lexicon
+from lab.analysis.lexicon import Indexing, lexicon
 from lab.analysis.neighbours import unit
-from lab.analysis.occurrences import backdrop, use_vectors
+from lab.analysis.occurrences import backdrop, vectors_by_group
 from lab.analysis.umap_layout import umap_map
 from lab.data.gallery import gallery_entry, gallery_words
 from lab.errors import LabError
 from lab.pretraining.run import Pretraining
-from lab.progress import progress_bar
+from lab.progress import progress_bar, silent
 from lab.weights.loading import load
 from lab.weights.shipped import shipped_names
 from widgets.frame.registry import BERT, GPT_2, OPENED_ON, downloads_needed, label
@@ -36,13 +36,13 @@ def prepare(names: Sequence[str]) -> None:
         print(f"Preparing {label(name)} ({number} of {len(indexed)})", flush=True)
         with progress_bar() as progress:
             model = load(name, progress=progress)
-            lexicon(model, progress=progress)
+            index = Indexing(model)
+            centre = backdrop(model, progress, index.add).mean
+            gallery = vectors_by_group(model, [each.uses for each in entries], progress, index.add)
+            index.whole(progress)
             lexicon(model.static(), progress=progress)
-            for done, entry in enumerate(entries):
-                use_vectors(model, entry.uses)
-                progress("Reading the gallery", done / len(entries))
-            for entry in entries[:2]:
-                umap_map(unit(use_vectors(model, entry.uses), backdrop(model).mean), progress)
+            for vectors in gallery[:2]:
+                umap_map(unit(vectors, centre), progress)
         print(f"{model.name} is ready for use with no network.")
     if not names:
         _compile_word2vec()
@@ -75,9 +75,12 @@ def _draw(stops: dict[str, Stop]) -> None:
                 view = open_stop(stop, runner := ManualRunner(interactive=True))
                 if (picture := (stop.view, view._wanted.computed())) not in drawn:
                     drawn.append(picture)
-                    view._start()
-                    runner.run()
-                    view.wait()
+                    if view._TRAINS:  # it has all that it needs by then, and keeps no training
+                        next(view._compute(view._wanted, silent))
+                    else:
+                        view._start()
+                        runner.run()
+                        view.wait()
                 view.close()
             except LabError as error:
                 raise LabError(f"{called}: {error}") from error

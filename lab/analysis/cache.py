@@ -39,7 +39,7 @@ def run_once(
     Work that `progress` stops is kept, and the next call goes on from there. Threads that want
     the same arrays take turns at the same work. `private` is as for `cache_entry`.
     """
-    folder = cache_entry("analysis", fingerprint(VERSION, key), private=private)
+    folder = _folder(key, private)
     while True:
         with _turn:
             if folder not in _unfinished and (found := read_arrays(folder, VERSION)):
@@ -55,6 +55,15 @@ def run_once(
             if len(_unfinished) > _MOST_UNFINISHED:
                 del _unfinished[next(iter(_unfinished))]
         progress(doing, share)
+
+
+def is_stored(key: object, *, private: bool | None = None) -> bool:
+    """Whether `run_once` would have nothing to do."""
+    return read_arrays(_folder(key, private), VERSION) is not None
+
+
+def _folder(key: object, private: bool | None) -> Path:
+    return cache_entry("analysis", fingerprint(VERSION, key), private=private)
 
 
 def _stored(folder: Path, arrays: Arrays) -> Arrays:

@@ -1,11 +1,12 @@
 """The vectors of many uses of a word, and the backdrop against which they are compared."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from lab.analysis.cache import Work, run_once
+from lab.analysis.cache import Work, is_stored, run_once
 from lab.analysis.neighbours import unit
 from lab.data.corpora.uses import Use
 from lab.data.gallery import built_in_sentences, everyday_sentences
@@ -18,6 +19,12 @@ from lab.visitors import is_visitors_own
 
 _BACKDROP_SENTENCES = 60
 
+Onlooker = Callable[[Trace], None]  # is shown each sentence that is read, and need not read it again
+
+
+def nobody(trace: Trace) -> None:
+    """The `Onlooker` of a reading that serves nothing else."""
+
 
 def use_vector(trace: Trace, use: Use) -> Floats:
     return trace.vector_of(trace.words_at(use.start, use.end))
@@ -28,19 +35,44 @@ def are_private(model: Model, uses: Sequence[Use]) -> bool:
     return is_visitors_own(model.name) or not {use.text for use in uses} <= {*built_in_sentences()}
 
 
-def use_vectors(model: Model, uses: Sequence[Use], progress: Progress = silent) -> Floats:
+def use_vectors(
+    model: Model, uses: Sequence[Use], progress: Progress = silent, onlooker: Onlooker = nobody
+) -> Floats:
     """(layer, use, width), cached on disk."""
+    return vectors_by_group(model, [uses], progress, onlooker)[0]
 
-    def read() -> Work:
-        vectors = {}
-        for index, trace in model.read_many([use.text for use in uses]):
-            vectors[index] = use_vector(trace, uses[index])
-            yield len(vectors) / len(uses)
-        return {"vectors": np.stack([vectors[index] for index in range(len(uses))], axis=1)}
 
-    key = ["uses", model.fingerprint, [(use.text, use.start, use.end) for use in uses]]
-    doing = f"Reading {len(uses):,} sentences"
-    return run_once(key, read, doing, progress, private=are_private(model, uses))["vectors"]
+def vectors_by_group(
+    model: Model,
+    groups: Sequence[Sequence[Use]],
+    progress: Progress = silent,
+    onlooker: Onlooker = nobody,
+) -> list[Floats]:
+    """`use_vectors` of each group. They are read together, which wastes less on padding."""
+    mark = model.fingerprint
+    keys = [["uses", mark, [(use.text, use.start, use.end) for use in uses]] for uses in groups]
+    privacy = [are_private(model, uses) for uses in groups]
+    lacking = [
+        use
+        for uses, key, private in zip(groups, keys, privacy, strict=True)
+        if not is_stored(key, private=private)
+        for use in uses
+    ]
+    vectors: dict[Use, Floats] = {}
+
+    def read(uses: Sequence[Use]) -> Work:
+        unread = [use for use in dict.fromkeys([*lacking, *uses]) if use not in vectors]
+        for done, (index, trace) in enumerate(model.read_many([use.text for use in unread]), 1):
+            vectors[unread[index]] = use_vector(trace, unread[index])
+            onlooker(trace)
+            yield done / len(unread)
+        return {"vectors": np.stack([vectors[use] for use in uses], axis=1)}
+
+    doing = f"Reading {len(lacking):,} sentences"
+    return [
+        run_once(key, partial(read, uses), doing, progress, private=private)["vectors"]
+        for uses, key, private in zip(groups, keys, privacy, strict=True)
+    ]
 
 
 def fits(model: Model, text: str) -> bool:
@@ -84,7 +116,7 @@ class Backdrop:
     anisotropy: Floats  # (layer,): the mean cosine of two words from different sentences
 
 
-def backdrop(model: Model, progress: Progress = silent) -> Backdrop:
+def backdrop(model: Model, progress: Progress = silent, onlooker: Onlooker = nobody) -> Backdrop:
     everyday = everyday_sentences()
     sample = everyday[:: len(everyday) // _BACKDROP_SENTENCES][:_BACKDROP_SENTENCES]
 
@@ -93,6 +125,7 @@ def backdrop(model: Model, progress: Progress = silent) -> Backdrop:
         for done, (_, trace) in enumerate(model.read_many([s for s in sample if fits(model, s)])):
             if positions := ordinary_words(trace):
                 sentences.append(np.stack([trace.vector(word) for word in positions], axis=1))
+            onlooker(trace)
             yield done / len(sample)
         if len(sentences) < 2:  # a model of another language: centre on its whole vocabulary
             table = model.backbone.embedding_table().detach()[:2000].cpu().numpy()

@@ -1,7 +1,7 @@
 """UMAP layouts, layer by layer.
 
-UMAP compiles for up to two minutes on first use and holds Python's interpreter lock meanwhile, so
-it runs in a process of its own. loky starts that process, as it needs no main guard in a script.
+UMAP compiles on first use and holds Python's interpreter lock meanwhile, so it runs in a process of
+its own. loky starts that process, as it needs no main guard in a script.
 """
 
 import contextlib
@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lab.analysis.cache import Work, run_once
+from lab.analysis.late_compiling import compiling_late
 from lab.analysis.projection import SAME_POINT, NeighbourMap, pca_map, spread, turn_towards
 from lab.errors import LabError
 from lab.progress import Progress, silent
@@ -105,7 +106,8 @@ def _layout(units: Floats, start: Floats, gently: bool) -> Floats | None:
     kept, places, distances = _different(units)
     if len(kept) < FEWEST_POINTS:
         return None
-    from umap.umap_ import UMAP
+    with compiling_late():
+        from umap.umap_ import UMAP
 
     reducer = UMAP(
         n_neighbors=min(15, len(kept) - 1),

@@ -1,7 +1,8 @@
 """The Attention view against bertviz's head view, on BERT-base.
 
 `attention_bytes`: everything that the kernel sends the browser from entering a text of 128 tokens
-until the picture is drawn, against the data in bertviz's page.
+until the picture is drawn, against the data in bertviz's page. Ours holds only thumbnails.
+`attention_bytes_all`: the same, and also the answer that opening each head brings, at full size.
 `attention_draw`: from a text of 64 tokens and a loaded model to the painted picture. Both sides
 read the text, pack the numbers and draw them. bertviz's libraries are local, and its page is read
 from a file, which spares it the trip through the kernel that ours makes.
@@ -10,12 +11,13 @@ from a file, which spares it the trip through the kernel that ours makes.
 import statistics
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 from tests import hosts
 from widgets.frame.registry import BERT
 
-NAMES = ["attention_bytes", "attention_draw"]
+NAMES = ["attention_bytes", "attention_bytes_all", "attention_draw"]
 ROUNDS = 5
 
 _PAINTED = "() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
@@ -45,7 +47,7 @@ def bertviz_html(model, tokenizer, text):
     return head_view(attention, inputs.tokens(), html_action="return").data
 
 
-def time_bertviz(browser, model, tokenizer, text):
+def time_bertviz(browser, model, tokenizer, text, lines):
     from widgets.attention.bertviz_pages import offline
 
     with tempfile.TemporaryDirectory() as folder, hosts.offline_page(browser) as page:
@@ -55,7 +57,7 @@ def time_bertviz(browser, model, tokenizer, text):
         page.goto(file.as_uri())
         page.evaluate(_PAINTED)
         seconds = time.perf_counter() - start
-        assert page.evaluate("document.querySelectorAll('line').length") == 12 * 64 * 64
+        assert page.evaluate("document.querySelectorAll('line').length") == lines
         return seconds
 
 
@@ -71,11 +73,20 @@ def time_ours(view, text, tokens):
     return seconds
 
 
-def measure():
+def open_every_head(view, layers, heads):
+    cells = view.locator(".heads-tab .grid button")  # each row ends with its mean and its rollout
+    for layer, head in product(range(layers), range(heads)):
+        cells.nth(layer * (heads + 2) + head).evaluate("(cell) => cell.click()")
+        view.page.wait_for_function("document.querySelector('[data-lab-state=ready]')")
+
+
+def measure(toy=False):
     from transformers import AutoModel, AutoTokenizer
 
-    tokenizer = AutoTokenizer.from_pretrained(BERT)
-    model = AutoModel.from_pretrained(BERT, attn_implementation="eager")
+    name, drawn, sent = (hosts.TINY, 8, 320) if toy else (BERT, 64, 128)
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    model = AutoModel.from_pretrained(name, attn_implementation="eager")
+    layers, heads = model.config.num_hidden_layers, model.config.num_attention_heads
     received, ours, theirs = [], [], []
 
     def count(frame):
@@ -87,17 +98,19 @@ def measure():
         hosts.offline_page(browser) as page,
     ):
         page.on("websocket", lambda socket: socket.on("framereceived", count))
-        page.goto(hosts.app_address(home, "attention", text="Warm up."))
+        page.goto(hosts.app_address(home, "attention", model=name, text="Warm up."))
         view = hosts.settle(page.locator(".lab-view"))
         bertviz_html(model, tokenizer, "Warm up.")
-        for start in range(ROUNDS):
-            text = text_of(tokenizer, 64, start)
-            ours.append(time_ours(view, text, 64))
-            theirs.append(time_bertviz(browser, model, tokenizer, text))
+        for start in range(1 if toy else ROUNDS):
+            text = text_of(tokenizer, drawn, start)
+            ours.append(time_ours(view, text, drawn))
+            theirs.append(time_bertviz(browser, model, tokenizer, text, heads * drawn**2))
         received.clear()
-        text = text_of(tokenizer, 128, 0)
-        time_ours(view, text, 128)
+        text = text_of(tokenizer, sent, 0)
+        time_ours(view, text, sent)
         our_bytes = sum(received)
+        open_every_head(view, layers, heads)
+        all_our_bytes = sum(received)
     their_code = len(bertviz_html(model, tokenizer, ""))
     their_bytes = len(bertviz_html(model, tokenizer, text)) - their_code
 
@@ -106,5 +119,6 @@ def measure():
 
     return {
         "attention_bytes": result(our_bytes, their_bytes, "bytes"),
+        "attention_bytes_all": result(all_our_bytes, their_bytes, "bytes"),
         "attention_draw": result(statistics.median(ours), statistics.median(theirs), "s"),
     }

@@ -1,4 +1,6 @@
-"""From asking for each app to its first picture, against Polysemy's."""
+"""From asking for each app to its first picture, which is a recording. The figure is the
+slowest app's. It has no peer.
+"""
 
 import statistics
 import time
@@ -7,7 +9,7 @@ from apps.catalogue import APPS
 from tests import hosts
 
 NAMES = ["slowest_opening"]
-ROUNDS = 3
+ROUNDS = 3  # their median leaves out the first, in which files are not yet cached
 
 
 def seconds(browser, address):
@@ -21,13 +23,12 @@ def seconds(browser, address):
     return taken
 
 
-def measure():
+def measure(toy=False):
+    apps = list(APPS)[:1] if toy else APPS
     with hosts.apps_server() as home, hosts.chromium() as browser:
         rounds = [
-            {app: seconds(browser, hosts.app_address(home, app)) for app in APPS}
-            for _ in range(1 + ROUNDS)
-        ][1:]
-    each = {app: statistics.median(times[app] for times in rounds) for app in APPS}
-    allowed, slowest = 1.5 * each["polysemy"], max(each[a] for a in APPS if a != "polysemy")
-    found = {"ratio": allowed / slowest, "ours": slowest, "baseline": allowed, "unit": "s"}
-    return {"slowest_opening": found | {"each": each}}
+            {app: seconds(browser, hosts.app_address(home, app)) for app in apps}
+            for _ in range(1 if toy else ROUNDS)
+        ]
+    each = {app: statistics.median(times[app] for times in rounds) for app in apps}
+    return {"slowest_opening": {"ours": max(each.values()), "unit": "s", "each": each}}

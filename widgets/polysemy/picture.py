@@ -2,12 +2,11 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
-from lab.analysis.lexicon import Lexicon, lexicon
-from lab.analysis.occurrences import fits
+from lab.analysis.occurrences import fits, nobody
 from lab.data.corpora.uses import Use
 from lab.errors import TextError, quoted
 from lab.model import Model
@@ -17,6 +16,7 @@ from widgets.frame.latest import remember
 from widgets.frame.registry import Registry, version_of
 from widgets.frame.view import Data
 from widgets.polysemy import sources
+from widgets.polysemy.indexes import Index
 from widgets.polysemy.lineup import members
 from widgets.polysemy.settings import PolysemySettings
 from widgets.polysemy.study import Study
@@ -32,17 +32,16 @@ class Painter:
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
         self.sources: dict[Hashable, sources.Source] = {}
+        self.readable: dict[Hashable, sources.Source] = {}
         self.studies: dict[Hashable, Study] = {}
-        self.lexicons: dict[Hashable, Lexicon] = {}
+        self.indexes: dict[Hashable, Index] = {}
 
     def pictures(self, settings: PolysemySettings, progress: Progress) -> Iterator[Data]:
         corpus = self.registry.source(settings.corpus)
         place = version_of(settings.corpus)
+        asked = place, settings.word, settings.sentences
         source = remember(
-            self.sources,
-            (place, settings.word, settings.sentences),
-            lambda: sources.find_source(settings, corpus, progress),
-            _REMEMBERED,
+            self.sources, asked, lambda: sources.find_source(settings, corpus, progress), _REMEMBERED
         )
         if settings.corpus and not source.uses and not sources.typed_uses(settings, source.word):
             source = sources.with_another_word(source, corpus, progress)
@@ -57,7 +56,9 @@ class Painter:
             sides = [self.registry.describe(model) for model in models]
             yield {**_texts(source, {}, settings), "models": sides, "lineup": bool(settings.lineup)}
             return
-        source = _without_overlong(source, models)
+        marks = tuple(model.fingerprint for model in models)
+        shorten = partial(_without_overlong, source, models)
+        source = remember(self.readable, (asked, source.word, marks), shorten, _REMEMBERED)
         points = {**{str(index): use for index, use in enumerate(source.uses)}, **typed}
         if not points:
             raise TextError(
@@ -68,38 +69,45 @@ class Painter:
         uses = list(points.values())
         are_few = len(typed) * _DOTS_FOR_EACH_PLACED <= len(source.uses)
         fixed = len(source.uses) if are_few else len(uses)
-        studies = [
-            remember(
-                self.studies,
-                (model.fingerprint, source.word, tuple(uses[:fixed]), settings.centre),
-                lambda: Study(model, source.word, uses[:fixed], settings.centre, progress),  # noqa: B023
-                _REMEMBERED,
-            )
-            for model in models
-        ]
-        keys = [(model.fingerprint, place) for model in models]
-        common = _texts(source, points, settings)
+
+        def index_of(model: Model, mark: str) -> Index:
+            def new() -> Index:
+                texts = sources.sentences_to_index(corpus, progress) if settings.corpus else None
+                return Index(model, texts)
+
+            return remember(self.indexes, (mark, place), new, _REMEMBERED)
+
+        def study_of(model: Model, mark: str, index: Index | None) -> Study:
+            onlooker, shown = index.add if index else nobody, tuple(uses[:fixed])
+            new = partial(Study, model, source.word, shown, settings.centre, progress, onlooker)
+            key = mark, source.word, shown, settings.centre
+            return remember(self.studies, key, new, _REMEMBERED)
 
         def picture() -> Data:
             sides = [
                 self.registry.describe(study.model)
                 | {"idea": ideas.get(study.model.name, "")}
-                | study.data(uses[fixed:], settings.projection, self.lexicons.get(key))
-                for study, key in zip(studies, keys, strict=True)
+                | study.data(uses[fixed:], settings.projection, index and index.words)
+                for study, index in zip(studies, indexes, strict=True)
             ]
             return {**common, "models": sides, "lineup": bool(settings.lineup)}
 
+        # The map does not wait for a corpus to be sampled.
+        indexes = [
+            None if settings.corpus and (mark, place) not in self.indexes else index_of(model, mark)
+            for model, mark in zip(models, marks, strict=True)
+        ]
+        studies = list(map(study_of, models, marks, indexes))
+        common = _texts(source, points, settings)
+        if None in indexes:
+            yield picture()
+            indexes = list(map(index_of, models, marks))
+        for index in filter(None, indexes):
+            index.begin(progress, in_part=not settings.lineup)
         yield picture()
 
-        def index(model: Model) -> Lexicon:
-            texts = sources.sentences_to_index(corpus, progress) if settings.corpus else None
-            return lexicon(model, texts, progress)
-
-        for model, key in zip(models, keys, strict=True):
-            is_new = key not in self.lexicons
-            # A known one is used too, or the next model's could push it out.
-            remember(self.lexicons, key, partial(index, model), _REMEMBERED)
-            if is_new:
+        for index in filter(None, indexes):
+            if index.finish(progress):
                 yield picture()
         for study in studies:
             if settings.projection not in study.maps:
@@ -124,22 +132,21 @@ def _texts(source: sources.Source, points: dict[str, Use], settings: PolysemySet
         "credit": source.credit if source.uses else "Your own sentences",
         "notices": source.notices,
         "senses": [{"name": name, "gloss": source.glosses.get(name, "")} for name in senses],
-        "points": [_point(name, use, senses) for name, use in points.items()],
+        "points": [
+            _point(name, use, -1 if use.sense is None else senses.index(use.sense))
+            for name, use in points.items()
+        ],
         "typed": [_parts(text) for text in settings.typed],
     }
 
 
-def _point(name: str, use: Use, senses: list[str]) -> dict[str, Any]:
+@lru_cache(maxsize=4096)
+def _point(name: str, use: Use, sense: int) -> dict[str, Any]:
     spans = word_spans(use.text)
     inside = [
         index for index, span in enumerate(spans) if span[0] < use.end and use.start < span[1]
     ]
-    return {
-        "id": name,
-        "parts": _parts(use.text),
-        "at": [inside[0], inside[-1]],
-        "sense": -1 if use.sense is None else senses.index(use.sense),
-    }
+    return {"id": name, "parts": _parts(use.text), "at": [inside[0], inside[-1]], "sense": sense}
 
 
 def _parts(text: str) -> list[str]:

@@ -1,15 +1,17 @@
 """One model's part of the Polysemy picture. All the numbers come from `lab.analysis`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from lab.analysis.joining import Directions, nearest_after_joining
 from lab.analysis.lexicon import Lexicon
 from lab.analysis.neighbours import Neighbours, nearest_among, unit
-from lab.analysis.occurrences import are_private, backdrop, use_vector, use_vectors
+from lab.analysis.occurrences import Onlooker, are_private, backdrop, use_vector, use_vectors
 from lab.analysis.projection import NeighbourMap, PcaMap, pca_map
-from lab.analysis.senses import majority_share, self_similarity, separation
+from lab.analysis.senses import majority_share, separation
 from lab.analysis.umap_layout import umap_map
 from lab.data.corpora.uses import Use
 from lab.model import Model
@@ -21,21 +23,35 @@ from lab.trace import Floats
 NEAREST = 8
 
 
+@dataclass(frozen=True)
+class _Typed:
+    vector: Floats  # (layer, 1, width)
+    note: str
+
+
 class Study:
     """The uses that make the map are read once. A few typed ones are placed on it afterwards."""
 
     def __init__(
-        self, model: Model, word: str, uses: Sequence[Use], centred: bool, progress: Progress
+        self,
+        model: Model,
+        word: str,
+        uses: Sequence[Use],
+        centred: bool,
+        progress: Progress,
+        onlooker: Onlooker,
     ) -> None:
         self.model, self.word, self.uses, self.centred = model, word, uses, centred
-        self.backdrop = backdrop(model, progress)
-        self.vectors = use_vectors(model, uses, progress)
+        self.backdrop = backdrop(model, progress, onlooker)
+        self.vectors = use_vectors(model, uses, progress, onlooker)
         self.units = self._units(self.vectors)
         self.maps: dict[str, PcaMap | NeighbourMap] = {"pca": pca_map(self.units)}
         self.curves = self._curves()
+        self._sentences = nearest_among(self.units, NEAREST)
+        self._directions = Directions.of(self.vectors)
         self._notes = [self._note(use) for use in uses]
-        self._typed: dict[Use, Floats] = {}
-        self._words: tuple[Lexicon, Neighbours] | None = None
+        self._typed: dict[Use, _Typed] = {}
+        self._words: _OtherWords | None = None
 
     def lay_out_umap(self, progress: Progress) -> None:
         self.maps["umap"] = umap_map(
@@ -44,37 +60,37 @@ class Study:
 
     def data(self, typed: Sequence[Use], projection: str, words: Lexicon | None) -> dict[str, Any]:
         """Arrays are (layer, point, ...), the typed points last."""
-        self._typed = {use: self._vector(use) for use in typed}
-        further = self.vectors[:, :0]
-        if typed:
-            further = np.stack([self._typed[use] for use in typed], axis=1)
+        self._typed = {use: self._typed.get(use) or self._read(use) for use in typed}
+        each_typed = [self._typed[use] for use in typed]
+        further = np.concatenate([self.vectors[:, :0], *(t.vector for t in each_typed)], axis=1)
         projection = projection if projection in self.maps else "pca"
         flat, units = self.maps[projection], self._units(further)
-        sentences = nearest_among(np.concatenate([self.units, units], axis=1), NEAREST)
-        curves, every = dict(self.curves), np.concatenate([self.vectors, further], axis=1)
-        if every.shape[1] > 1:
-            curves["selfSimilarity"] = self_similarity(every, self.backdrop.anisotropy)
+        sentences = nearest_after_joining(self._sentences, self.units, units, NEAREST)
+        curves, every = dict(self.curves), self._directions + Directions.of(further)
+        if every.count > 1:
+            curves["selfSimilarity"] = every.self_similarity(self.backdrop.anisotropy)
+        if words and (self._words is None or self._words.index is not words):
+            self._words = _OtherWords(self, words)
         return {
             "layers": len(self.vectors),
             "projection": projection,
             "fixed": len(self.uses),
             "positions": np.concatenate([flat.points, flat.place(units)], axis=1),
-            "notes": [*self._notes, *map(self._note, typed)],
+            "notes": [*self._notes, *(each.note for each in each_typed)],
             "sentences": {
                 "indices": sentences.indices.astype(np.uint16),
                 "cosines": sentences.cosines,
             },
-            "words": words and self._nearest_words(words, typed, further),
+            "words": words and self._words and self._words.data(typed, further),
             **curves,
         }
 
     def _units(self, vectors: Floats) -> Floats:
         return unit(vectors, self.backdrop.mean if self.centred else None)
 
-    def _vector(self, use: Use) -> Floats:
-        if use in self._typed:
-            return self._typed[use]
-        return use_vector(self.model.read(use.text, attention=False), use)
+    def _read(self, use: Use) -> _Typed:
+        vector = use_vector(self.model.read(use.text, attention=False), use)
+        return _Typed(vector[:, None], self._note(use))
 
     def _note(self, use: Use) -> str:
         """What a viewer should know about how the model takes this use of the word."""
@@ -100,28 +116,38 @@ class Study:
             curves["majority"] = majority_share(senses)
         return curves
 
-    def _nearest_words(
-        self, words: Lexicon, typed: Sequence[Use], further: Floats
-    ) -> dict[str, Any]:
-        own = {form for part in split_words(self.word) for form in own_forms(part)}
-        rare = set(self.model.rare(words.words))  # a mini puts these almost anywhere
 
-        def nearest(uses: Sequence[Use], vectors: Floats) -> Neighbours:
-            texts = [use.text for use in uses]
-            return words.nearest(
-                vectors, NEAREST, centred=self.centred, leave_out=own | rare, sentences=texts
-            )
+class _OtherWords:
+    """The nearest words of one index to each use of a study. No use is looked up twice."""
 
-        if self._words is None or self._words[0] is not words:
-            self._words = words, nearest(self.uses, self.vectors)
-        old, new = self._words[1], nearest(typed, further)
-        count = min(old.indices.shape[2], new.indices.shape[2])  # fewer only in a tiny corpus
-        indices = np.concatenate([old.indices[..., :count], new.indices[..., :count]], axis=1)
+    def __init__(self, study: Study, index: Lexicon) -> None:
+        self.index, self._centred = index, study.centred
+        own = {form for part in split_words(study.word) for form in own_forms(part)}
+        rare = set(study.model.rare(index.words))  # a mini puts these almost anywhere
+        self._left_out, self._among = own | rare, len(index.words) - len(rare)
+        self._fixed = self._nearest(study.uses, study.vectors)
+        self._typed: dict[Use, Neighbours] = {}
+
+    def _nearest(self, uses: Sequence[Use], vectors: Floats) -> Neighbours:
+        texts = [use.text for use in uses]
+        return self.index.nearest(
+            vectors, NEAREST, centred=self._centred, leave_out=self._left_out, sentences=texts
+        )
+
+    def data(self, typed: Sequence[Use], further: Floats) -> dict[str, Any]:
+        self._typed = {
+            use: self._typed.get(use) or self._nearest([use], further[:, [place]])
+            for place, use in enumerate(typed)
+        }
+        found = [self._fixed, *(self._typed[use] for use in typed)]
+        count = min(each.indices.shape[2] for each in found)  # fewer only in a tiny corpus
+        indices = np.concatenate([each.indices[..., :count] for each in found], axis=1)
         used, renumbered = np.unique(indices, return_inverse=True)
         return {
-            "among": len(words.words) - len(rare),
-            "names": [words.words[index] for index in used],
-            "examples": [words.examples[index] for index in used],
+            "among": self._among,
+            "names": [self.index.words[each] for each in used.tolist()],
+            "examples": [self.index.examples[each] for each in used.tolist()],
             "indices": renumbered.reshape(indices.shape).astype(np.uint16),
-            "cosines": np.concatenate([old.cosines[..., :count], new.cosines[..., :count]], axis=1),
+            "cosines": np.concatenate([each.cosines[..., :count] for each in found], axis=1),
+            **({} if self.index.is_whole else {"soFar": True}),
         }
