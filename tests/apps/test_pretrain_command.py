@@ -177,4 +177,5 @@ def test_the_gpu_benchmark_runs_as_far_as_a_cpu_can_show(capsys):
 
     small = ["--size=tiny", "--steps=6", "--batch=4", "--documents=5", "--peak=1"]
     gpu.main([*small, "--device=cpu", "--no-compile"])
-    assert '"share_of_peak": 0.' in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert printed.count('"share_of_peak": 0.') == printed.count('"ratio": ') == 2

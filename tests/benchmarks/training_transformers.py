@@ -74,22 +74,41 @@ def _listed(piece):
     return {name: tensor.tolist() for name, tensor in piece.tensors.items()}
 
 
-def their_side(family, folder, precision, attention):
+def their_learner(family, folder, attention, device="cpu"):
+    """Their model, and a function that takes a step from its loss."""
     import torch
     import transformers
-    from torch.nn.functional import cross_entropy
 
     transformers.logging.disable_progress_bar()
-    torch.manual_seed(0)
-    work, is_bert = json.loads((folder / "work.json").read_text()), family == "bert"
+    is_bert = family == "bert"
     kind = transformers.BertForPreTraining if is_bert else transformers.GPT2LMHeadModel
     fused = {} if is_bert else {"activation_function": "gelu_pytorch_tanh"}
-    model = kind.from_pretrained(folder / "model", attn_implementation=attention, **fused).train()
+    model = kind.from_pretrained(folder, attn_implementation=attention, **fused).to(device).train()
     groups = [
         {"params": [each for each in model.parameters() if each.ndim > 1], "weight_decay": 0.01},
         {"params": [each for each in model.parameters() if each.ndim == 1], "weight_decay": 0.0},
     ]
     optimiser = torch.optim.AdamW(groups, eps=1e-6 if is_bert else 1e-8, fused=True)
+
+    def learn(loss, rate):
+        loss.backward()
+        for group in optimiser.param_groups:
+            group["lr"] = rate
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimiser.step()
+        optimiser.zero_grad()
+
+    return model, learn
+
+
+def their_side(family, folder, precision, attention):
+    import torch
+    import transformers
+    from torch.nn.functional import cross_entropy
+
+    torch.manual_seed(0)
+    work, is_bert = json.loads((folder / "work.json").read_text()), family == "bert"
+    model, learn = their_learner(family, folder / "model", attention)
     if is_bert:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder / "model")
         collate = transformers.DataCollatorForLanguageModeling(tokenizer, mlm_probability=0.15)
@@ -103,12 +122,7 @@ def their_side(family, folder, precision, attention):
             inputs = {"input_ids": ids, "labels": ids, "shift_labels": targets, "use_cache": False}
         with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
             loss = model(**inputs).loss
-        loss.backward()
-        for group in optimiser.param_groups:
-            group["lr"] = work["rates"][step]
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimiser.step()
-        optimiser.zero_grad()
+        learn(loss, work["rates"][step])
         return int(inputs["attention_mask"].sum()) if is_bert else ids.numel()
 
     side = training.timed_steps(take_step, len(work["batches"]))

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from widgets.pretraining.open_run import OpenRun
     from widgets.pretraining.trainer import Trainer
 
-_LEAST_SECONDS_BETWEEN_UPDATES = 0.2
+_LEAST_SECONDS_BETWEEN_UPDATES = 0.3
 _NO_WEIGHTS = "The recorded example kept no weights. Press Start to watch your sentence."
 
 
