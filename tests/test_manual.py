@@ -25,7 +25,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 # These serve until they are stopped, take many minutes, or need a file that we do not have.
 ONLY_PARSED = re.compile(
     r"^(serve|prepare|export transfer-learning|notebooks$|handout|experiment)"
-    r"|--size mini|--resume|--from|my-word2vec"
+    r"|--size mini|--resume|--from|my-word2vec|--device cuda"
 )
 # Each block starts with no names. As in a notebook, a view that ends a statement is drawn.
 RUN = """

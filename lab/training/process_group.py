@@ -92,7 +92,7 @@ def join_process_group(device: str | torch.device | None = None) -> ProcessGroup
     if not distributed.is_available():
         raise TrainingError("This build of PyTorch cannot join processes: start only one.")
     own_gpu = int(os.environ.get("LOCAL_RANK", 0))
-    if str(device) != "cpu" and own_gpu < torch.cuda.device_count():
+    if str(device) != "cpu" and torch.cuda.is_available() and own_gpu < torch.cuda.device_count():
         torch.cuda.set_device(own_gpu)  # or every process would try out the first GPU
     chosen = choose_device(device)
     if chosen.type == "mps":

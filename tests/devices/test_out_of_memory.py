@@ -3,8 +3,11 @@ import torch
 
 import lab
 import widgets
+from apps.cli import main
+from lab.finetuning import race_rates, trial
 from lab.pretraining.run import Pretraining
 from lab.training.events import Evaluated, Finished, Noted, Started
+from tests.lab.finetuning.toys import backbone, toy
 from tests.lab.pretraining.small import CORPUS, SMALL, pretrain
 from tests.lab.training.toys import difference, of
 from tests.pretend_device import pretend_device
@@ -73,6 +76,30 @@ def test_a_view_gives_advice_keeps_its_picture_and_makes_room(monkeypatch):
         view.update(text="A dog.")
         runner.run()
         assert view.status["state"] == "ready"
+
+
+def test_a_race_goes_on_from_where_its_scoring_ran_out(monkeypatch):
+    monkeypatch.setattr(race_rates, "steps_for", lambda _: 2)
+    monkeypatch.setattr(race_rates, "recorded_rate", lambda *_: 0.01)
+    answers, scored = trial.answers, []
+
+    def fail_once(models, *rest):
+        scored.append(models[0])
+        return exhaust() if len(scored) == 6 else answers(models, *rest)
+
+    monkeypatch.setattr(trial, "answers", fail_once)
+    options = {"labels": 8, "seeds": 1, "runner": (runner := ManualRunner(interactive=True))}
+    view = widgets.Transfer(backbone("word2vec"), toy("classification"), **options)
+    runner.run()
+    assert "not enough memory" in view.status["error"]
+    view._start(insist=True)
+    runner.run()
+    assert view.status["state"] == "ready" and scored[6] is scored[5]
+
+
+def test_a_command_gives_advice(monkeypatch, capsys):
+    monkeypatch.setattr("apps.doctor.doctor", exhaust)
+    assert main(["doctor"]) == 1 and "smaller model" in capsys.readouterr().err
 
 
 def test_the_pretraining_view_keeps_its_run():

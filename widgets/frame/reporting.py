@@ -44,6 +44,11 @@ def ran_out_of_memory(error: BaseException | None) -> bool:
     return error is not None and (is_out_of_memory(error) or ran_out_of_memory(error.__cause__))
 
 
+def leaves_run_whole(error: Exception) -> bool:
+    """Memory that runs out while a model is only scored. Training's own error says what it kept."""
+    return ran_out_of_memory(error) and not hasattr(error, "kept")
+
+
 def plain_sentence(error: Exception) -> str:
     if ran_out_of_memory(error):  # a run's own advice is for the command line
         return f"{MEMORY_ADVICE} {getattr(error, 'kept', '')}".rstrip()

@@ -19,7 +19,7 @@ from lab.weights.shipped import shipped_names
 from widgets.frame.labelled import labelled
 from widgets.frame.latest import Latest, remember
 from widgets.frame.registry import Registry, describe, label, version_of
-from widgets.frame.reporting import Pace
+from widgets.frame.reporting import Pace, leaves_run_whole
 from widgets.frame.view import Data
 from widgets.frame.visiting import check_may_train, training_turn
 from widgets.transfer import changes, diagram, results, sheets, trying
@@ -112,8 +112,9 @@ class Painter:
                 check_time()
                 try:
                     race.advance(progress)
-                except Exception:
-                    self._kept.forget("heat")  # a run that has failed cannot go on
+                except Exception as error:
+                    if not leaves_run_whole(error):
+                        self._kept.forget("heat")  # a run that has failed cannot go on
                     raise
 
     def _own_changes(self, heat: Heat, settings: TransferSettings, progress: Progress) -> Data:
