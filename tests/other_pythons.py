@@ -94,7 +94,7 @@ def passes(environment, arguments):
 
 
 def main(arguments):
-    os.environ.setdefault("PIP_QUIET", "1")
+    os.environ.setdefault("PIP_QUIET", "2")
     lines, has_failed = [], False
     for version in map(platforms.dotted, (platforms.OLDEST_PYTHON, platforms.NEWEST_PYTHON)):
         try:

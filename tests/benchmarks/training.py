@@ -6,7 +6,6 @@ that its peak memory is its own, and `compare` makes the result that run.py prin
 
 import multiprocessing
 import os
-import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -51,6 +50,8 @@ def peak_mb():
     status = Path("/proc/self/status")
     if status.exists():  # on Linux, getrusage would include the parent's peak
         return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024
+    import resource  # Windows has none, and a quick test imports this file
+
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
