@@ -76,17 +76,22 @@ def server(command, *, env=None, cwd=None):
         )
         try:
             deadline = time.monotonic() + 120
-            pattern = re.compile(r"http://127\.0\.0\.1:[1-9]\S*(?=\s)")
+            pattern = re.compile(r"https?://127\.0\.0\.1:[1-9]\S*(?=\s)")
             while not (found := pattern.search(output := Path(log.name).read_text())):
                 assert process.poll() is None and time.monotonic() < deadline, output
                 time.sleep(0.1)
             yield found[0]
         finally:
-            family = [process, *process.children(recursive=True)] if process.poll() is None else []
-            process.terminate()
-            for survivor in psutil.wait_procs(family, timeout=10)[1]:
-                survivor.kill()
+            end_with_children(process)
             print(Path(log.name).read_text()[-4000:], file=sys.stderr)
+
+
+def end_with_children(process):
+    if process.poll() is None:
+        family = [process, *process.children(recursive=True)]
+        process.terminate()
+        for survivor in psutil.wait_procs(family, timeout=10)[1]:
+            survivor.kill()
 
 
 def apps_server(*options, **env):
@@ -135,10 +140,16 @@ def saved(view, choice):
     return Path(download.value.path())
 
 
+def explored(panel):
+    """Point at the chart in this panel, so that plotly takes it over."""
+    panel.locator(".lab-chart").hover(force=True)
+    return panel
+
+
 def settle(view, state="ready"):
     """Wait until a view (a locator of `.lab-view`) is no longer busy, and check how it ended."""
     try:
-        view.and_(view.page.locator(":not([data-lab-state=busy])")).wait_for()
+        view.locator("xpath=self::*[not(@data-lab-state='busy')]").wait_for()
     except PlaywrightTimeout:
         view.page.screenshot(path=ROOT / "build" / "stuck.png")
         raise AssertionError("The view is busy or absent: see build/stuck.png.") from None

@@ -1,4 +1,4 @@
-"""The bytes on the wire, both ways, from an empty browser cache until a page's kernel has joined it.
+"""The bytes on the wire, both ways, from an empty browser cache until a page is live.
 
 Ours is the app that needs most. The baseline is one slider, as Voila serves it.
 """

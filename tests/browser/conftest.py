@@ -29,6 +29,13 @@ def home(lab_home):
         yield address
 
 
+@pytest.fixture(scope="session")
+def minis_only(lab_home, tmp_path_factory):
+    """With no published model at hand, none is loaded behind the test's back."""
+    with hosts.apps_server("--offline", HF_HUB_CACHE=str(tmp_path_factory.mktemp("hub"))) as home:
+        yield home
+
+
 @pytest.fixture
 def open_app(page, home, tiny):
     """`open_app("polysemy", model=...)` opens an app by a link that holds these settings."""

@@ -69,6 +69,9 @@ def test_a_point_is_in_the_same_place_whoever_draws_it(scripts, explore):
     if explore:
         scripts.add_script_tag(path=assets.plotly_file())
     scripts.evaluate(DRAW, explore)
+    if explore:
+        assert scripts.locator(".lab-dot").count() == 3 and not scripts.locator(".point").count()
+        scripts.mouse.move(100, 100)
     box = scripts.locator(".point" if explore else ".lab-dot").nth(1).bounding_box()
     centre = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     assert centre == pytest.approx((300, 20), abs=0.5)  # halfway on a log scale, and at the top

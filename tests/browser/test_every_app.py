@@ -107,13 +107,6 @@ VISITS = {
 }
 
 
-@pytest.fixture(scope="module")
-def minis_only(lab_home, tmp_path_factory):
-    """With no published model at hand, none is loaded behind the test's back."""
-    with hosts.apps_server("--offline", HF_HUB_CACHE=str(tmp_path_factory.mktemp("hub"))) as home:
-        yield home
-
-
 @pytest.mark.parametrize("app", APPS)
 def test_an_app_works(page, minis_only, app):
     work, settings = VISITS[app]

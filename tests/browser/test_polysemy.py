@@ -50,7 +50,7 @@ def check_browsing(view, count=120):
     view.locator("h1").hover()
     assert view.locator(".strip").text_content() == previewed != sentence
     assert len(words(view)) == 8 and words(view) != first_words
-    expect(view.locator(".curves .scatterlayer .trace")).to_have_count(2)
+    expect(hosts.explored(view.locator(".curves")).locator(".trace")).to_have_count(2)
 
 
 @pytest.mark.slow

@@ -13,7 +13,7 @@ from lab.pretraining.probe import read_probe
 from lab.training.events import Finished
 from lab.training.log import read_events
 from lab.weights.saved import runs_folder, saved_runs
-from tests.hosts import saved, settle
+from tests.hosts import explored, saved, settle
 from widgets.frame.runners import InlineRunner
 
 
@@ -89,7 +89,7 @@ def test_the_recorded_runs_and_a_saved_page(open_app, page, tmp_path):
     view.get_by_label("Snapshot").fill("0")
     assert view.locator(".token.right").count() <= 2
     press(view, "Compare")
-    expect(view.locator(".fair-panel .scatterlayer .trace")).to_have_count(3, timeout=30_000)
+    expect(explored(view.locator(".fair-panel")).locator(".trace")).to_have_count(3, timeout=30_000)
     expect(view.locator(".lab-notice")).to_contain_text("leaking")
     expect(view.locator(".own-panel .caveat")).to_contain_text("Not comparable")
     press(view, "Masking rates")
@@ -112,7 +112,7 @@ def test_a_reload_resumes_and_runs_are_overlaid_and_deleted(open_app, page):
     press(view, "Resume", "training")
     press(view, "Compare")
     view.get_by_label(first).check()
-    expect(view.locator(".own-panel .scatterlayer .trace")).to_have_count(10, timeout=30_000)
+    expect(explored(view.locator(".own-panel")).locator(".trace")).to_have_count(10, timeout=30_000)
     press(view, "Stop", "stopped")
     press(view, "Runs")
     for name in ("Delete", "Sure"):

@@ -130,7 +130,8 @@ def test_pasted_pairs_get_a_curve_and_the_exact_prompt(open_app, small):
     right = sum(row["right"] == "1" for row in rows if (row["k"], row["draw"]) == ("2", "1"))
     expect(view.locator(".item.head")).to_contain_text(f"{right} of 3")
     expect(view.locator(".item .right")).to_have_count(right)
-    expect(view.locator(".curve .point")).to_have_count(3 + 5)  # the means, and each trial
+    points = hosts.explored(view.locator(".curve")).locator(".point")
+    expect(points).to_have_count(3 + 5)  # the means, and each trial
 
     view.get_by_role("combobox", name="Task").select_option("cloze")
     view.get_by_label("Largest k").select_option("64")

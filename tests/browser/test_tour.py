@@ -78,7 +78,7 @@ def test_giving_a_tour_adding_to_it_and_taking_it_home(page, home, own_tours, tm
     last.locator(".use").nth(30).hover(force=True)
     expect(last.locator(".lab-tip")).to_be_visible()
     expect(last.get_by_label("Your sentence")).to_be_disabled()
-    expect(last.locator(".curves .scatterlayer .trace")).to_have_count(2)
+    expect(hosts.explored(last.locator(".curves")).locator(".trace")).to_have_count(2)
     expect(step(page, "PageUp", 2)).to_contain_text("GLUE")
 
 

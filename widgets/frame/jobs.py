@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from importlib import import_module
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-import anywidget
 import traitlets
 
 from lab.errors import LabError
@@ -14,6 +13,7 @@ from lab.progress import Progress, Stopped
 from lab.visitors import visitor_folder
 from widgets.frame import openings
 from widgets.frame.absence import Absence, stand_ins_for
+from widgets.frame.colab import ColabWidget
 from widgets.frame.packing import pack
 from widgets.frame.registry import Registry, unload_models
 from widgets.frame.reporting import plain_sentence, ran_out_of_memory, throttled
@@ -32,7 +32,7 @@ class Painter(Protocol[Asked]):
         """
 
 
-class JobWidget(anywidget.AnyWidget, Generic[S]):
+class JobWidget(ColabWidget, Generic[S]):
     """The half of a `View` that keeps its data in step with its settings, one job at a time."""
 
     NAME: ClassVar[str]

@@ -24,6 +24,10 @@ def _stop_all_work() -> None:
             thread.join(timeout=15)
 
 
+def is_any_working() -> bool:
+    return any(thread.name == _THREAD_NAME for thread in threading.enumerate())
+
+
 def _give_back_memory() -> None:
     """glibc keeps what tensors have freed, and more of it the more their shapes vary."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):

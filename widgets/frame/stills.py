@@ -47,7 +47,8 @@ class Still:
             shell.events.register("post_run_cell", self._after_cell)
             return
         if "JPY_SESSION_NAME" not in os.environ:  # no JupyterLab, whose page frame.css knows
-            self._cover = {_WIDGET: ipywidgets.Box()._repr_mimebundle_()[_WIDGET]}
+            empty = {"version_major": 2, "version_minor": 0, "model_id": ipywidgets.Box().model_id}
+            self._cover = {_WIDGET: empty}
         view.observe(self._when_quiet, ["settings", "status", "data"])
         self._when_quiet()
 

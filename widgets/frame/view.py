@@ -16,7 +16,7 @@ from lab.errors import LabError
 from lab.progress import Progress, silent
 from lab.storage import written_aside
 from lab.visitors import UPLOAD_BYTES, visitor_folder
-from widgets.frame import assets, figures, stills, visiting
+from widgets.frame import assets, colab, figures, stills, visiting
 from widgets.frame.absence import waiting_sentence
 from widgets.frame.export import check_may_write, kind_of, saved_page, without_folders
 from widgets.frame.jobs import Data, JobWidget
@@ -70,6 +70,7 @@ class View(JobWidget[S]):
             "chosen": self._CHOSEN,
             "weak": [STAND_INS[name] for name in self._DOWNLOADS.values()],
             "visitor": visitor_folder() and {"uploadBytes": UPLOAD_BYTES},
+            "holdsMessages": colab.is_host(),
             "extras": self._extras(),
         }
 
@@ -141,6 +142,9 @@ class View(JobWidget[S]):
 
     def _receive(self, _: object, message: Mapping[str, Any], buffers: list[memoryview]) -> None:
         kind = message.get("type")
+        if kind == "collect":
+            self._hand_over()
+            return
         if kind == "ask":
             arguments = message.get("arguments")
             if buffers:
@@ -219,7 +223,7 @@ class View(JobWidget[S]):
         if not stills.are_wanted():
             raise NotImplementedError  # IPython then shows it like any other widget
         if bundle := self._repr_mimebundle_():
-            display(bundle[0], raw=True)
+            display(bundle[0], metadata=bundle[1], raw=True)  # Colab finds its manager there
             self._still.show()
 
     def __repr__(self) -> str:

@@ -2,7 +2,7 @@
 
 const taken = new Set();
 
-/** Null in a notebook, whose address belongs to JupyterLab. */
+/** Null in a notebook, whose address is not ours. */
 export function claimAddress(name) {
   if (!document.body.matches("[data-voila], [data-lab-page]")) return null;
   let key = name;
@@ -23,8 +23,10 @@ export function claimAddress(name) {
         const all = entries();
         if (settings) all.set(key, JSON.stringify(settings));
         else all.delete(key);
-        const hash = all.size ? `#${all}` : "";
-        if (hash !== location.hash) history.replaceState(null, "", location.href.split("#")[0] + hash);
+        const hash = String(all) ? `#${all}` : "";
+        try {
+          if (hash !== location.hash) history.replaceState(null, "", location.href.split("#")[0] + hash);
+        } catch { /* A page in a sandboxed frame may not change its address. */ }
       }, 40);
     },
     release: () => taken.delete(key),

@@ -1,11 +1,11 @@
 // @ts-check
 // The one way to draw a chart: say what its axes are, and list its marks (see marks.js).
 // It is plain SVG, and quick enough to redraw while the same cores train a model. In a chart that
-// people `explore`, plotly draws the lines and dots, and answers the pointer near them.
+// people `explore`, plotly takes over the lines and dots once the pointer has come, and answers it.
 
 import { drawAxes, layOut } from "./axes.js";
 import { replace, svg, textWidth } from "./dom.js";
-import { explorable } from "./explore.js";
+import { explorable, isExplored } from "./explore.js";
 
 /** @typedef {import("./axes.js").Page} Page */
 /** @typedef {import("./marks.js").Mark} Mark */
@@ -26,7 +26,7 @@ import { explorable } from "./explore.js";
 /** Draw or redraw a chart that fills `host`. @param {Page} page @param {HTMLElement} host @param {Chart} described */
 export function chart(page, host, described) {
   const { label, across, up, legend, onPress, size = [host.clientWidth, host.clientHeight] } = described;
-  const explore = described.explore && !page.figure;
+  const explore = described.explore && !page.figure && isExplored(host, page, () => chart(page, host, described));
   const marks = /** @type {Mark[]} */ (described.marks.flat(9).filter(Boolean));
   const entries = placeEntries(legend ? marks.filter(({ style }) => style.name) : [], legend === "above" ? size[0] : 0, page.em);
   const top = legend === "above" ? { top: 1.8 + (entries.at(-1)?.y ?? 0) / page.em } : {};

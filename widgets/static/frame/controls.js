@@ -1,6 +1,7 @@
 // Labelled controls, each bound to one setting.
 
 import { el, replace } from "./dom.js";
+import { placeOverView } from "./notebook.js";
 
 const NEEDS_MODEL = "This needs the model: open the app to change it.";
 const OTHER = "\u0000other";
@@ -219,6 +220,11 @@ export function dialog(page, title, ...content) {
   const box = el("dialog", { class: "lab-dialog lab-unsaved", "aria-label": title },
     el("div", { class: "lab-panel-head" }, el("h2", {}, title), button("Close", () => box.close())),
     content);
+  const show = box.showModal.bind(box);
+  box.showModal = () => {
+    placeOverView(box, page.root);
+    show();
+  };
   page.root.append(box);
   return box;
 }

@@ -1,6 +1,7 @@
 // @ts-check
 // The lines and dots of a chart that people explore, drawn by plotly over the chart's own axes.
-// The library travels once a page, however many views there are.
+// The library is several times the size of an app, so it travels only when the pointer first comes
+// to such a chart, and once a page.
 
 import { gunzip } from "./data.js";
 import { el, replace } from "./dom.js";
@@ -19,21 +20,25 @@ const OPTIONS = { displayModeBar: false, showSendToCloud: false, displaylogo: fa
 
 /** @type {WeakMap<Element, Layer>} */
 const layers = new WeakMap();
+/** @type {WeakSet<Element>} */
+const explored = new WeakSet();
+/** @type {WeakMap<Element, () => void>} */
+const redrawings = new WeakMap();
 
 /** An app's page takes it from the server, where the browser can cache it. @param {string} home @returns {Promise<Plotly>} */
 function fromServer(home) {
   return new Promise((resolve, reject) => document.head.append(el("script", {
     src: `${home}plotly.min.js`,
     onload: () => resolve(shared.Plotly),
-    onerror: () => reject(new Error("The server has stopped: start it again, and reload this page.")),
+    onerror: reject,
   })));
 }
 
-/** @param {Page} page */
+/** As a module, which any host of anywidget allows. Not all allow `eval`. @param {Page} page @returns {Promise<Plotly>} */
 async function fromKernel(page) {
-  const module = { exports: {} };
-  new Function("module", await gunzip(await page.ask("plotly")))(module);
-  return /** @type {Plotly} */ (module.exports);
+  const parts = ["const module = { exports: {} };", await gunzip(await page.ask("plotly")), "\n;export default module.exports;"];
+  const address = URL.createObjectURL(new Blob(parts, { type: "text/javascript" }));
+  return (await import(address).finally(() => URL.revokeObjectURL(address))).default;
 }
 
 /** @param {Page} page */
@@ -89,4 +94,15 @@ export function explorable(host, picture, series, axes) {
   else replace(host, picture, layer.node);
   const drawing = redraw(layer, axes.page);
   if (!layer.isDrawn) axes.page.until(drawing);
+}
+
+/** Whether plotly draws in `host` by now. @param {HTMLElement} host @param {Page} page @param {() => void} drawAgain */
+export function isExplored(host, page, drawAgain) {
+  redrawings.set(host, drawAgain);
+  host.onpointerenter = explored.has(host) ? null : () => plotly(page).then(() => {
+    explored.add(host);
+    page.tip();
+    redrawings.get(host)?.();
+  }, () => { shared.transferLabPlotly = undefined; }); // the chart is whole without it
+  return explored.has(host);
 }

@@ -1,6 +1,7 @@
 // @ts-check
 // The conversation with Python. A change shows at once and is confirmed by its ticket later.
 
+import { Collector } from "./collecting.js";
 import { bytesOf, unpack } from "./data.js";
 import { watchKernel } from "./patches.js";
 
@@ -37,6 +38,8 @@ export class Kernel {
     this.changed = changed;
     this.live = !model.libraries;
     this.local = new Set(["version", ...model.get("spec").local]);
+    const isHeld = this.live && model.get("spec").holdsMessages;
+    this.collector = isHeld ? new Collector(() => this.model.send({ type: "collect" }), this.closing.signal) : null;
     this.attach(model);
   }
 
@@ -69,7 +72,14 @@ export class Kernel {
     this.closing.signal.addEventListener("abort", () => model.off(events, listener));
   }
 
+  /** @type {Model["send"]} */
+  send(...message) {
+    this.model.send(...message);
+    this.collector?.start();
+  }
+
   read() {
+    this.collector?.start();
     this.status = this.model.get("status");
     const confirmed = this.sent.findIndex(({ id }) => id === this.status.ticket);
     this.sent.splice(0, confirmed + 1);
@@ -116,12 +126,12 @@ export class Kernel {
     const message = { type: "set", id: newTicket(), changes: this.unsent, again };
     this.sent.push({ ...message, needsWork });
     this.unsent = {};
-    this.model.send(message);
+    this.send(message);
   }
 
   /** @param {string} type */
   tell(type) {
-    if (this.live) this.model.send({ type });
+    if (this.live) this.send({ type });
   }
 
   /** @param {string} name @param {unknown} [question] @param {Asking} [options] @returns {Promise<any>} */
@@ -137,14 +147,15 @@ export class Kernel {
       const id = newTicket();
       this.questions.set(id, { resolve, reject, progress });
       signal?.addEventListener("abort", () => {
-        if (this.questions.delete(id)) this.model.send({ type: "forget", id });
+        if (this.questions.delete(id)) this.send({ type: "forget", id });
       });
-      this.model.send({ type: "ask", id, name, arguments: question }, undefined, bytes && [bytes]);
+      this.send({ type: "ask", id, name, arguments: question }, undefined, bytes && [bytes]);
     });
   }
 
   /** @param {Record<string, any>} message @param {DataView[]} [buffers] */
   hear(message, buffers) {
+    if (message.collected) return this.collector?.collected(message.more);
     const question = this.questions.get(message.id);
     if (!question) return;
     if (message.doing) return question.progress?.(message.doing, message.share);

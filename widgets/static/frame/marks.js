@@ -20,7 +20,7 @@ import { shortened, svg, textWidth } from "./dom.js";
  * @property {boolean} [diamond] The shape of the dots.
  * @property {boolean} [hollow] Likewise.
  * @property {(index: number) => string} [tip] What the pointer is told about a point.
- * @property {(index: number) => void} [onPick] In an explored chart, a point is clicked.
+ * @property {(index: number) => void} [onPick] A point is clicked.
  */
 
 const DASHED = [5, 4];
@@ -49,7 +49,7 @@ const stroke = (d, { width = 3, dash }, attributes) => svg("path", { class: "lab
 /** @param {Axes} axes @param {Point} point @param {Style} style @param {number} index */
 function dot(axes, [a, b], style, index) {
   const [cx, cy, r] = [axes.x(a), axes.y(b), radiusAt(style, index) * axes.em];
-  const look = { class: style.hollow ? "lab-line" : "lab-dot", ...pointable(axes, style, index) };
+  const look = { class: style.hollow ? "lab-line" : "lab-dot", ...pointable(axes, style, index), onclick: () => style.onPick?.(index) };
   if (!style.diamond) return svg("circle", { cx, cy, r, ...look });
   return svg("polygon", { points: [cx - 1.3 * r, cy, cx, cy - 1.3 * r, cx + 1.3 * r, cy, cx, cy + 1.3 * r].join(), ...look });
 }

@@ -8,6 +8,7 @@ import { el, replace } from "./dom.js";
 import { deliver } from "./figure.js";
 import { Footer } from "./footer.js";
 import { Kernel } from "./kernel.js";
+import { keepKeyInView, notebookIsDark, observeNotebookTheme } from "./notebook.js";
 import { count } from "./numbers.js";
 import { saveMenu } from "./save.js";
 import { liveModel } from "./starting.js";
@@ -66,6 +67,7 @@ export class Page {
     /** @type {HTMLElement} */
     this.root = host.appendChild(this.build());
     this.view = create(this);
+    if (!tour && !this.address) this.root.addEventListener("keydown", keepKeyInView);
     this.restore();
     this.refresh();
     this.followSurroundings();
@@ -75,7 +77,7 @@ export class Page {
     const [refresh, { signal }] = [() => this.refresh(), this.closing];
     const [resizes, themes] = [new ResizeObserver(refresh), new MutationObserver(refresh)];
     resizes.observe(this.body);
-    themes.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
+    observeNotebookTheme(themes);
     if (this.tour) themes.observe(this.tour.root, { attributeFilter: ["data-theme"] });
     for (const observer of [resizes, themes]) signal.addEventListener("abort", () => observer.disconnect());
     addEventListener("hashchange", () => this.restore(), { signal });
@@ -234,9 +236,7 @@ export class Page {
   }
 
   applyTheme() {
-    const hostIsDark = this.address
-      ? DARK_SCHEME.matches
-      : document.body.dataset.jpThemeLight === "false";
+    const hostIsDark = this.address ? DARK_SCHEME.matches : notebookIsDark();
     const { theme } = this.tour?.root.dataset ?? this.settings;
     const shown = theme === "auto" ? (hostIsDark ? "dark" : "light") : theme;
     if (this.root.dataset.theme !== shown) this.root.dataset.theme = shown;

@@ -15,18 +15,18 @@ export function giveAnywidgetTime() {
 
 /**
  * A widget is not told that its kernel has died or is out of reach, so this listens to the kernel
- * of Jupyter's widget manager. Other hosts have none.
+ * of Jupyter's widget manager. Other hosts have none, or only a part of one.
  * @param {Model} model
  * @param {(loss: Loss | null) => void} report
  * @param {AbortSignal} until
  */
 export function watchKernel(model, report, until) {
   const kernel = model.widget_manager?.kernel;
-  if (!kernel) return;
+  if (!kernel?.statusChanged || !kernel.connectionStatusChanged) return;
   let hasEnded = false; // Jupyter restarts a kernel that dies, but the view is not in the new one
   const check = () => {
     hasEnded ||= ["dead", "restarting", "autorestarting"].includes(kernel.status);
-    report(hasEnded ? "ended" : kernel.connectionStatus === "connected" ? null : "unreachable");
+    report(hasEnded ? "ended" : ["connecting", "disconnected"].includes(kernel.connectionStatus) ? "unreachable" : null);
   };
   for (const changes of [kernel.statusChanged, kernel.connectionStatusChanged]) {
     changes.connect(check);

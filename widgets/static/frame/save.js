@@ -30,7 +30,9 @@ export async function png(picture) {
 
 export function download(name, blob) {
   const href = URL.createObjectURL(blob);
-  el("a", { href, download: name }).click();
+  const link = document.body.appendChild(el("a", { href, download: name })); // VS Code hears it there
+  link.click();
+  link.remove();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

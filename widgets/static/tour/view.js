@@ -28,7 +28,7 @@ function actionsOf(page) {
     root.classList.remove("tour-blank");
     page.set({ stop: clamp(stop, 0, stopsOf(page).length) });
   }
-  const present = () => (page.address ? document.documentElement : root).requestFullscreen().catch(() => {});
+  const present = () => (page.address ? document.documentElement : root).requestFullscreen?.().catch(() => {});
   return {
     go,
     next: () => go(currentStop(page) + 1),
@@ -96,7 +96,7 @@ export function create(page) {
   const back = button("‹", actions.back, { "aria-label": "Previous stop" });
   const next = button("›", actions.next, { "aria-label": "Next stop" });
   const place = button("", actions.first, { class: "tour-place", title: "List the stops" });
-  const fullScreen = button("Full screen", () => { actions.fullScreen(); actions.leaveControl(); });
+  const fullScreen = button("Full screen", () => { actions.fullScreen(); actions.leaveControl(); }, { hidden: !document.fullscreenEnabled });
   const [caption, nav] = ["h1", "nav"].map((tag) => /** @type {HTMLElement} */ (root.querySelector(tag)));
   replace(nav, back, place, next, fullScreen);
   caption.setAttribute("aria-live", "polite");
