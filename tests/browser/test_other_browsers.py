@@ -36,8 +36,8 @@ NAMED = r"""return [...document.querySelectorAll("button, summary")].find((each)
 
 
 class Tab:
-    def __init__(self, browser):
-        self.browser = browser
+    def __init__(self, browser, name):
+        self.browser, self.name = browser, name
 
     def until(self, script, *arguments):
         waiting = WebDriverWait(self.browser, 90, 0.2)
@@ -83,7 +83,7 @@ class Tab:
 
     def photograph(self, name):
         (folder := hosts.ROOT / "build" / "browsers").mkdir(parents=True, exist_ok=True)
-        self.browser.save_screenshot(folder / f"{self.browser.name}-{name}.png")
+        self.browser.save_screenshot(folder / f"{self.name}-{name}.png")
         spill = "const page = document.documentElement; return page.scrollWidth - page.clientWidth"
         assert self.browser.execute_script(spill) == 0
 
@@ -116,7 +116,7 @@ WORK = {
 @pytest.fixture(scope="module", params=["firefox", "webkit"])
 def tab(request):
     with getattr(webdrivers, request.param)() as browser:
-        yield Tab(browser)
+        yield Tab(browser, request.param)
 
 
 @pytest.mark.parametrize("app", APPS)

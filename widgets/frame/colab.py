@@ -66,6 +66,8 @@ class ColabWidget(anywidget.AnyWidget):
         return with_each(bytes, lambda raw: base64.b64encode(raw).decode(), state)
 
     def _send(self, msg: dict[str, Any], buffers: Any = None) -> None:
+        if self.comm is None:  # it will open with its whole state
+            return
         send = partial(super()._send, msg, buffers)
         if _must_hold():
             _hold((self.model_id, *sorted(msg["state"])) if "state" in msg else object(), send)
