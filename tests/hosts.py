@@ -143,6 +143,7 @@ def saved(view, choice):
 def explored(panel):
     """Point at the chart in this panel, so that plotly takes it over."""
     panel.locator(".lab-chart").hover(force=True)
+    panel.locator(".scatterlayer").wait_for(state="attached")
     return panel
 
 

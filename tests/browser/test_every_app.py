@@ -110,11 +110,13 @@ VISITS = {
 @pytest.mark.parametrize("app", APPS)
 def test_an_app_works(page, minis_only, app):
     work, settings = VISITS[app]
-    errors = []
+    errors, asked = [], []
+    page.on("request", lambda request: asked.append(request.url))
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.goto(hosts.app_address(minis_only, app, **settings))
     view = hosts.settle(page.locator(".lab-view"))
     expect(view.locator("footer")).not_to_contain_text("Starting Python", timeout=90_000)
+    assert [address for address in asked if "plotly" in address] == []  # nobody has pointed yet
     work(hosts.settle(view))
     hosts.settle(view)
     assert errors == [] and page.crashes == []

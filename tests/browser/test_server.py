@@ -92,6 +92,7 @@ def test_the_modules_are_served_as_they_are_written_and_only_with_the_token(page
     answer = page.request.get(f"{folder}frame/page.js")
     assert answer.headers["content-type"].startswith("text/javascript")
     assert answer.text() == assets.read("frame/page.js")
+    assert answer.headers["content-encoding"] == "gzip"
     assert page.request.get(f"{folder}frame/frame.css").status == 404
     with hosts.offline_page(browser) as stranger:
         assert stranger.request.get(f"{folder}frame/page.js").status == 403

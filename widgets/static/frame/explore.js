@@ -99,7 +99,8 @@ export function explorable(host, picture, series, axes) {
 /** Whether plotly draws in `host` by now. @param {HTMLElement} host @param {Page} page @param {() => void} drawAgain */
 export function isExplored(host, page, drawAgain) {
   redrawings.set(host, drawAgain);
-  host.onpointerenter = explored.has(host) ? null : () => plotly(page).then(() => {
+  host.onpointerover = explored.has(host) ? null : () => plotly(page).then(() => {
+    if (explored.has(host)) return;
     explored.add(host);
     page.tip();
     redrawings.get(host)?.();
