@@ -52,6 +52,11 @@ class Channels(KernelWebsocketHandler):
                 raise tornado.web.HTTPError(404)
         await preparing
 
+    async def open(self, kernel_id: str) -> None:  # type: ignore[override]
+        """Or an answer would wait, for up to 40 ms, until the message before it is acknowledged."""
+        self.set_nodelay(True)
+        await super().open(kernel_id)  # type: ignore[no-untyped-call]
+
 
 class TrimmedVoila(Voila):  # type: ignore[misc]
     routes: Callable[["TrimmedVoila"], list[Route]]

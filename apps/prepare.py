@@ -75,7 +75,7 @@ def _draw(stops: dict[str, Stop]) -> None:
                 view = open_stop(stop, runner := ManualRunner(interactive=True))
                 if (picture := (stop.view, view._wanted.computed())) not in drawn:
                     drawn.append(picture)
-                    if view._TRAINS:  # it has all that it needs by then, and keeps no training
+                    if stop.view == "transfer":  # its race needs nothing more, and is not kept
                         next(view._compute(view._wanted, silent))
                     else:
                         view._start()

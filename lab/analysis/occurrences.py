@@ -19,7 +19,9 @@ from lab.visitors import is_visitors_own
 
 _BACKDROP_SENTENCES = 60
 
-Onlooker = Callable[[Trace], None]  # is shown each sentence that is read, and need not read it again
+Onlooker = Callable[
+    [Trace], None
+]  # is shown each sentence that is read, and need not read it again
 
 
 def nobody(trace: Trace) -> None:

@@ -57,7 +57,7 @@ _WATCH = """([text, number]) => {
 }"""
 _OUR_CHECKS = """(one, text, number) => {
   const [sentences, curve] = [() => one(".nearest").textContent, () => one(".curves .lab-chart")];
-  const words = () => [...document.querySelectorAll(".pill")].map((pill) => pill.textContent).join();
+  const words = () => [...document.querySelectorAll(".pill")].map((p) => p.textContent).join();
   const before = { sentences: sentences(), words: words(), curve: curve() };
   const answer = () => one(`.use[data-id^="t${number}:"][cx="${one(".ring").getAttribute("cx")}"]`)
     && one(".nearest button") && sentences() !== before.sentences;
@@ -70,7 +70,8 @@ _USUAL_CHECKS = """(one, text) => {
   const place = () => one(".scatterlayer .trace:nth-child(2) .point")?.getAttribute("transform");
   const labels = () => [...document.querySelectorAll(".widget-label")];
   const before = place();
-  return [() => place() && place() !== before && labels().some((l) => l.textContent.includes(text))];
+  const isNamed = () => labels().some((label) => label.textContent.includes(text));
+  return [() => place() && place() !== before && isNamed()];
 }"""
 
 
@@ -93,7 +94,7 @@ def usual_picture(page):
         page.wait_for_timeout(100)
     before = page.evaluate(_PLACES)
     page.locator(".noUi-handle").press("ArrowLeft")
-    page.wait_for_function(f"before => {_PLACES} !== before", arg=before, timeout=5_000)
+    page.wait_for_function(f"before => {_PLACES} !== before", arg=before, timeout=10_000)
     page.mouse.move(0, 0)
     return page.get_by_placeholder("Your sentence"), _USUAL_CHECKS
 
@@ -106,7 +107,7 @@ def answer(box, checks, number):
     return box.page.evaluate("answered")
 
 
-def visit(browser, picture, address, sentences=len(SENTENCES), tries=10):
+def visit(browser, picture, address, sentences, tries=10):
     """A FigureWidget often fails to start, and never answers. Such a visit is not counted."""
     try:
         return _timed_visit(browser, picture, address, sentences)
@@ -136,15 +137,15 @@ def _timed_visit(browser, picture, address, sentences):
 
 
 @contextmanager
-def usual_server(model=BERT):
+def usual_server(model=BERT, typed="", **env):
     with tempfile.TemporaryDirectory() as folder:
-        cell = nbformat.v4.new_code_cell(f"from usual_polysemy import page\npage({model!r})")
-        notebook = nbformat.v4.new_notebook(cells=[cell])
+        code = f"from usual_polysemy import page\npage({model!r}, {typed!r})"
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(notebook, Path(folder, "usual.ipynb"))
         voila = [sys.executable, "-m", "voila", "usual.ipynb", "--no-browser"]
         voila += ["--Voila.ip=127.0.0.1", f"--port={hosts.free_port()}"]
-        env = {"PYTHONPATH": os.pathsep.join(map(str, [Path(__file__).parent, hosts.ROOT]))}
+        env["PYTHONPATH"] = os.pathsep.join(map(str, [Path(__file__).parent, hosts.ROOT]))
         with hosts.server(voila, cwd=folder, env=env) as address:
             yield address
 
@@ -152,10 +153,15 @@ def usual_server(model=BERT):
 def measure(toy=False):
     model, settings = (hosts.TINY, {"model": hosts.TINY}) if toy else (BERT, {})
     with usual_server(model) as plain, hosts.apps_server() as home, hosts.chromium() as browser:
-        sides = (our_picture, hosts.app_address(home, "polysemy", **settings)), (usual_picture, plain)
+        sides = (
+            (our_picture, hosts.app_address(home, "polysemy", **settings)),
+            (usual_picture, plain),
+        )
         rounds = [[visit(browser, *side, sentences=2) for side in sides]]
         if not toy:
-            rounds = [[visit(browser, *side) for side in sides] for _ in range(ROUNDS)]
+            rounds = [
+                [visit(browser, *side, len(SENTENCES)) for side in sides] for _ in range(ROUNDS)
+            ]
 
     def median(side, name):
         return statistics.median(each[side][name] for each in rounds)

@@ -22,7 +22,7 @@ from lab.data.gallery import gallery_entry
 NEAREST = 8
 
 
-def page(name):
+def page(name, typed=""):
     tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=True)
     model = AutoModel.from_pretrained(
         name, local_files_only=True, attn_implementation="sdpa", add_pooling_layer=False
@@ -76,4 +76,5 @@ def page(name):
     scrub()
     slider.observe(scrub, "value")
     box.observe(add, "value")
+    box.value = typed
     return ipywidgets.VBox([box, answer, slider, ipywidgets.HBox([figure, curve])])

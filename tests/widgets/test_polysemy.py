@@ -9,11 +9,20 @@ import pytest
 
 import lab
 import widgets
-from lab.analysis.neighbours import unit
-from lab.analysis.occurrences import backdrop
+from lab.analysis.lexicon import Indexing, lexicon
+from lab.analysis.neighbours import nearest_among, unit
+from lab.analysis.occurrences import backdrop, use_vector
+from lab.analysis.senses import self_similarity
+from lab.data.corpora.uses import Use
+from lab.data.gallery import built_in_sentences, gallery_entry
+from lab.progress import silent
+from lab.text.forms import own_forms, spans_of
 from tests.hosts import ROOT
 from widgets.frame import openings
+from widgets.frame.packing import pack, to_json
+from widgets.frame.registry import Registry
 from widgets.frame.runners import InlineRunner
+from widgets.polysemy.picture import Painter
 from widgets.polysemy.settings import PolysemySettings
 
 
@@ -229,3 +238,101 @@ def test_a_second_models_words_do_not_push_out_those_of_the_first(monkeypatch):
     view.update(model="static:bert-mini")
     view.update(model="word2vec-mini", compare="static:gpt-mini")
     assert all(side["words"] for side in view.data["models"])
+
+
+def with_amendment(old, amendment):
+    """As `amended` in data.js."""
+    if "with" in amendment:
+        return amendment["with"]
+    if "parts" not in amendment:
+        grown = np.zeros(amendment["shape"], old.dtype)
+        grown[:, : old.shape[1]] = old
+        grown.flat[amendment["at"]] = amendment["values"]
+        return grown
+    new = [*old, *amendment["more"]] if isinstance(old, list) else dict(old)
+    for key, part in amendment["parts"].items():
+        key = int(key) if isinstance(old, list) else key
+        new[key] = with_amendment(old[key] if "with" not in part else None, part)
+    return new
+
+
+def test_a_typed_sentence_travels_as_a_small_amendment(polysemy, monkeypatch):
+    view, sent = polysemy(), []
+    monkeypatch.setattr(view, "_send", lambda message, buffers: sent.append(message["state"]))
+    view.update(word="fan")
+    whole = view.data
+    assert any("data" in state for state in sent)
+    sent.clear()
+    for typed in (["A fan cheered."], ["A fan cheered.", "Fan the fan."], []):
+        view.update(typed=typed)
+        assert to_json(with_amendment(whole, view.amendment)) == to_json(view.data)
+        assert len(to_json(view.amendment)) < len(to_json(whole)) / 10
+    assert not any("data" in state for state in sent)
+    assert view.get_state()["data"] == pack(whole)  # for a page that joins now
+
+
+@pytest.mark.parametrize("centre", [True, False])
+def test_typed_sentences_give_what_the_plain_functions_give(polysemy, tiny, centre):
+    view, typed = polysemy(centre=centre), []
+    for text in ("They play a play.", "The play was dull.", "Dogs play outside."):
+        view.update(typed=(typed := [*typed, text]))
+    found, uses = view.data["models"][0], list(gallery_entry("play").uses)
+    uses += [Use(text, *span) for text in typed for span in spans_of(text, "play")]
+    vectors = np.stack([use_vector(tiny.read(use.text), use) for use in uses], axis=1)
+    units = unit(vectors, backdrop(tiny).mean if centre else None)
+    sentences, index = nearest_among(units, 8), lexicon(tiny)
+    words = index.nearest(
+        vectors, 8, centred=centre, leave_out=own_forms("play"), sentences=texts(view)
+    )
+    for name, plain in (("sentences", sentences), ("words", words)):
+        np.testing.assert_allclose(found[name]["cosines"], plain.cosines, atol=1e-5)
+    assert np.array_equal(found["sentences"]["indices"][1:], sentences.indices[1:])  # 0 has ties
+    named = np.array(found["words"]["names"])[found["words"]["indices"]]
+    assert np.array_equal(named, np.array(index.words)[words.indices])
+    plain = self_similarity(vectors, backdrop(tiny).anisotropy)
+    np.testing.assert_allclose(found["selfSimilarity"], plain, atol=1e-6)
+
+
+def test_a_new_models_first_picture_has_words_and_no_sentence_is_read_twice(
+    polysemy, tiny, tmp_path, monkeypatch
+):
+    expected, read, read_many = polysemy().data["models"][0]["words"], [], tiny.read_many
+    monkeypatch.setenv("TRANSFER_LAB_HOME", str(tmp_path))
+    monkeypatch.setattr("widgets.polysemy.indexes._SLOW_WEIGHTS", 0)
+    monkeypatch.setattr(tiny, "read_many", lambda texts: read.extend(texts) or read_many(texts))
+    registry = Registry()
+    pictures = Painter(registry).pictures(PolysemySettings(model=registry.name(tiny)), silent)
+    first = next(pictures)["models"][0]["words"]
+    assert first["soFar"] and first["among"] > 500 and len(read) == 180
+    (last,) = (each["models"][0]["words"] for each in pictures)
+    assert sorted(read) == sorted(set(built_in_sentences())) and last.keys() == expected.keys()
+    assert (last["names"], last["examples"]) == (expected["names"], expected["examples"])
+
+
+def test_the_order_of_reading_does_not_change_the_index(tiny, tmp_path, monkeypatch):
+    sentences = [*built_in_sentences()[::20], built_in_sentences()[0]]
+    plain = lexicon(tiny, sentences)
+    monkeypatch.setenv("TRANSFER_LAB_HOME", str(tmp_path))
+    indexing = Indexing(tiny, sentences)
+    for text in [*sentences[:30], sentences[0], "A sentence from elsewhere."]:
+        indexing.add(tiny.read(text))
+    assert len(indexing.so_far(40).words) < len(plain.words)
+    shared = indexing.whole()
+    assert (shared.words, shared.examples) == (plain.words, plain.examples)
+    np.testing.assert_allclose(shared.vectors, plain.vectors, atol=1e-5)
+
+
+def test_a_typed_dot_comes_before_its_words_and_only_its_sentence_is_read(
+    polysemy, tiny, monkeypatch
+):
+    view, read, read_many, sides = polysemy("bank"), [], tiny.read_many, []
+    monkeypatch.setattr(tiny, "read_many", lambda texts: read.extend(texts) or read_many(texts))
+    view.observe(lambda change: sides.append(change.new["models"][0]), "data")
+    typed = [f"Bank number {number} has shut." for number in range(4)]
+    for count in range(1, 5):  # from the third on, the map is fitted afresh
+        view.update(typed=typed[:count])
+    assert read == typed and [side["fixed"] for side in sides[1::2]] == [24, 24, 27, 28]
+    for early, whole in zip(sides[::2], sides[1::2], strict=True):
+        assert early["wordsFollow"] and whole["words"] and "wordsFollow" not in whole
+        for part in ("positions", "sentences"):
+            assert to_json(early[part]) == to_json(whole[part])

@@ -13,6 +13,7 @@ from lab.progress import Progress, Stopped
 from lab.visitors import visitor_folder
 from widgets.frame import openings
 from widgets.frame.absence import Absence, stand_ins_for
+from widgets.frame.amendments import small_amendment
 from widgets.frame.colab import ColabWidget
 from widgets.frame.packing import pack
 from widgets.frame.registry import Registry, unload_models
@@ -37,10 +38,15 @@ class JobWidget(ColabWidget, Generic[S]):
 
     NAME: ClassVar[str]
     _YIELDS_ONCE: ClassVar[bool] = False  # then its picture and "ready" travel together
+    _AMENDS: ClassVar[bool] = False  # its pictures often differ little, and never change in place
 
     settings = traitlets.Dict().tag(sync=True)
     status = traitlets.Dict().tag(sync=True)
-    data = traitlets.Any().tag(sync=True, to_json=lambda value, _: pack(value))
+    # The browser's "data" is the last picture that was sent whole, and `amendment` has the rest.
+    data = traitlets.Any().tag(sync=True, to_json=lambda value, view: pack(view._amended or value))
+    amendment = traitlets.Any().tag(sync=True, to_json=lambda value, _: pack(value))
+    _amended: Data | None = None
+    _sent: Data | None = None
 
     def __init__(self, settings: S, registry: Registry, runner: Runner | None) -> None:
         self._registry, self._runner = registry, runner or ThreadRunner()
@@ -85,6 +91,14 @@ class JobWidget(ColabWidget, Generic[S]):
     def close(self) -> None:
         self._job = None
         super().close()
+
+    def send_state(self, key: Any = None) -> None:
+        keys = {key} if isinstance(key, str) else key
+        if keys and "data" in keys:
+            if self._amended and self._amended is self._sent:
+                keys = set(keys) - {"data"}
+            self._sent = self._amended or self.data
+        super().send_state(keys)
 
     # What a subclass may provide.
 
@@ -219,7 +233,7 @@ class JobWidget(ColabWidget, Generic[S]):
             return
         with self._lock, self.hold_sync():
             if data is not None and data is not self.data:
-                self.data = data if isinstance(data, _Picture) else _Picture(data)
+                self._replace_data(data)
             is_current = self._is_drawn(self._wanted)
             if self.data and is_current:
                 self._wanted = self._ceiling.applied(
@@ -228,6 +242,13 @@ class JobWidget(ColabWidget, Generic[S]):
             self.settings = self._wanted.to_json()
             news |= self._absence.described(self._wanted)
             self.status = {**self.status, **news, "stale": not is_current}
+
+    def _replace_data(self, data: Data) -> None:
+        held = self._amended or self.data
+        amendment = small_amendment(held, data) if self._AMENDS and held else None
+        self._amended = held if amendment else None
+        self.amendment = _Picture(amendment) if amendment else None
+        self.data = data if isinstance(data, _Picture) else _Picture(data)
 
     def _measure_afresh(self) -> None:
         if self.status["recorded"] and self._job is None and not self._absence.of(self._wanted):

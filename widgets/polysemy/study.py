@@ -1,7 +1,6 @@
 """One model's part of the Polysemy picture. All the numbers come from `lab.analysis`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from lab.analysis.joining import Directions, nearest_after_joining
 from lab.analysis.lexicon import Lexicon
 from lab.analysis.neighbours import Neighbours, nearest_among, unit
-from lab.analysis.occurrences import Onlooker, are_private, backdrop, use_vector, use_vectors
+from lab.analysis.occurrences import Backdrop, are_private
 from lab.analysis.projection import NeighbourMap, PcaMap, pca_map
 from lab.analysis.senses import majority_share, separation
 from lab.analysis.umap_layout import umap_map
@@ -23,34 +22,26 @@ from lab.trace import Floats
 NEAREST = 8
 
 
-@dataclass(frozen=True)
-class _Typed:
-    vector: Floats  # (layer, 1, width)
-    note: str
-
-
 class Study:
-    """The uses that make the map are read once. A few typed ones are placed on it afterwards."""
+    """The uses that make the map are gone through once. A few typed ones are placed on it later."""
 
     def __init__(
         self,
         model: Model,
         word: str,
         uses: Sequence[Use],
+        vectors: Floats,
+        backdrop: Backdrop,
         centred: bool,
-        progress: Progress,
-        onlooker: Onlooker,
     ) -> None:
         self.model, self.word, self.uses, self.centred = model, word, uses, centred
-        self.backdrop = backdrop(model, progress, onlooker)
-        self.vectors = use_vectors(model, uses, progress, onlooker)
+        self.vectors, self.backdrop = vectors, backdrop
         self.units = self._units(self.vectors)
         self.maps: dict[str, PcaMap | NeighbourMap] = {"pca": pca_map(self.units)}
         self.curves = self._curves()
         self._sentences = nearest_among(self.units, NEAREST)
         self._directions = Directions.of(self.vectors)
         self._notes = [self._note(use) for use in uses]
-        self._typed: dict[Use, _Typed] = {}
         self._words: _OtherWords | None = None
 
     def lay_out_umap(self, progress: Progress) -> None:
@@ -58,11 +49,15 @@ class Study:
             self.units, progress, private=are_private(self.model, self.uses)
         )
 
-    def data(self, typed: Sequence[Use], projection: str, words: Lexicon | None) -> dict[str, Any]:
-        """Arrays are (layer, point, ...), the typed points last."""
-        self._typed = {use: self._typed.get(use) or self._read(use) for use in typed}
-        each_typed = [self._typed[use] for use in typed]
-        further = np.concatenate([self.vectors[:, :0], *(t.vector for t in each_typed)], axis=1)
+    def data(
+        self,
+        typed: Sequence[Use],
+        read: Mapping[Use, Floats],
+        projection: str,
+        words: Lexicon | None,
+    ) -> dict[str, Any]:
+        """`read` has the typed uses' vectors. Arrays are (layer, point, ...), the typed last."""
+        further = np.concatenate([self.vectors[:, :0], *(read[use] for use in typed)], axis=1)
         projection = projection if projection in self.maps else "pca"
         flat, units = self.maps[projection], self._units(further)
         sentences = nearest_after_joining(self._sentences, self.units, units, NEAREST)
@@ -76,7 +71,7 @@ class Study:
             "projection": projection,
             "fixed": len(self.uses),
             "positions": np.concatenate([flat.points, flat.place(units)], axis=1),
-            "notes": [*self._notes, *(each.note for each in each_typed)],
+            "notes": [*self._notes, *map(self._note, typed)],
             "sentences": {
                 "indices": sentences.indices.astype(np.uint16),
                 "cosines": sentences.cosines,
@@ -87,10 +82,6 @@ class Study:
 
     def _units(self, vectors: Floats) -> Floats:
         return unit(vectors, self.backdrop.mean if self.centred else None)
-
-    def _read(self, use: Use) -> _Typed:
-        vector = use_vector(self.model.read(use.text, attention=False), use)
-        return _Typed(vector[:, None], self._note(use))
 
     def _note(self, use: Use) -> str:
         """What a viewer should know about how the model takes this use of the word."""
@@ -126,6 +117,7 @@ class _OtherWords:
         rare = set(study.model.rare(index.words))  # a mini puts these almost anywhere
         self._left_out, self._among = own | rare, len(index.words) - len(rare)
         self._fixed = self._nearest(study.uses, study.vectors)
+        self._count, self._used = len(study.uses), np.unique(self._fixed.indices).tolist()
         self._typed: dict[Use, Neighbours] = {}
 
     def _nearest(self, uses: Sequence[Use], vectors: Floats) -> Neighbours:
@@ -142,12 +134,15 @@ class _OtherWords:
         found = [self._fixed, *(self._typed[use] for use in typed)]
         count = min(each.indices.shape[2] for each in found)  # fewer only in a tiny corpus
         indices = np.concatenate([each.indices[..., :count] for each in found], axis=1)
-        used, renumbered = np.unique(indices, return_inverse=True)
+        # The typed uses' words come last, so the other uses' numbers need not be sent again.
+        used = list(dict.fromkeys([*self._used, *indices[:, self._count :].ravel().tolist()]))
+        numbers = np.zeros(len(self.index.words), np.uint16)
+        numbers[used] = np.arange(len(used))
         return {
             "among": self._among,
-            "names": [self.index.words[each] for each in used.tolist()],
-            "examples": [self.index.examples[each] for each in used.tolist()],
-            "indices": renumbered.reshape(indices.shape).astype(np.uint16),
+            "names": [self.index.words[each] for each in used],
+            "examples": [self.index.examples[each] for each in used],
+            "indices": numbers[indices],
             "cosines": np.concatenate([each.cosines[..., :count] for each in found], axis=1),
             **({} if self.index.is_whole else {"soFar": True}),
         }

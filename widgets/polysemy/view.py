@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from importlib import import_module
 from typing import Any, Literal
 
 from lab.data.gallery import gallery_words
@@ -13,6 +14,11 @@ from widgets.frame.view import Data, View
 from widgets.polysemy.lineup import Lineup, members
 from widgets.polysemy.pasted import preview_lines
 from widgets.polysemy.settings import PolysemySettings
+
+
+def _import_the_painter() -> None:
+    """An app's page takes a second or so to reach its kernel, which PyTorch needs too."""
+    import_module("widgets.polysemy.picture")
 
 
 class Polysemy(View[PolysemySettings]):
@@ -30,6 +36,7 @@ class Polysemy(View[PolysemySettings]):
     QUESTION = "Does a word mean the same thing in every sentence?"
     _DOWNLOADS = {"model": BERT}  # noqa: RUF012 (never changed)
     _USES_PLOTLY = True
+    _AMENDS = True
 
     def __init__(
         self,
@@ -63,6 +70,9 @@ class Polysemy(View[PolysemySettings]):
             "lineup": lineup,
         }
         super().__init__(PolysemySettings().updated(settings), registry, runner)
+        is_app = "VOILA_BASE_URL" in os.environ
+        if is_app and self._measures_unasked and not (self._job or self.status["absent"]):
+            self._runner.submit(_import_the_painter, "picture")
 
     def _needs(self, settings: PolysemySettings) -> list[str]:
         return (

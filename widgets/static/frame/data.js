@@ -45,6 +45,22 @@ export function unpack(value) {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, unpack(item)]));
 }
 
+/** Unpacked data with an amendment from amendments.py. What is unchanged is shared, not copied. */
+export function amended(old, amendment) {
+  if (!amendment) return old;
+  if ("with" in amendment) return amendment.with;
+  const { parts, more, shape, at, values } = amendment;
+  if (parts) {
+    const fresh = Array.isArray(old) ? [...old, ...more] : { ...old };
+    for (const [key, part] of Object.entries(parts)) fresh[key] = amended(old[key], part);
+    return fresh;
+  }
+  const grown = new Grid(new old.values.constructor(shape.reduce((a, b) => a * b)), shape);
+  for (let row = 0; row < shape[0]; row++) grown.values.set(old.row(row), grown.offset([row]));
+  at.values.forEach((place, index) => { grown.values[place] = values.values[index]; });
+  return grown;
+}
+
 export function gunzip(bytes) {
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   return new Response(stream).text();

@@ -2,7 +2,7 @@
 // The conversation with Python. A change shows at once and is confirmed by its ticket later.
 
 import { Collector } from "./collecting.js";
-import { bytesOf, unpack } from "./data.js";
+import { amended, bytesOf, unpack } from "./data.js";
 import { watchKernel } from "./patches.js";
 
 /**
@@ -55,7 +55,7 @@ export class Kernel {
     const waiting = this.model.queue?.splice(0) ?? [];
     this.model = model;
     this.models = { names: model.get("spec").models, sizes: model.get("spec").sizes }; // for the menus
-    this.listen("change:settings change:status change:data", () => {
+    this.listen("change:settings change:status change:data change:amendment", () => {
       this.read();
       this.changed();
     });
@@ -83,10 +83,10 @@ export class Kernel {
     this.status = this.model.get("status");
     const confirmed = this.sent.findIndex(({ id }) => id === this.status.ticket);
     this.sent.splice(0, confirmed + 1);
-    if (this.packed !== this.model.get("data")) {
-      this.packed = this.model.get("data");
-      this.data = unpack(this.packed ?? null);
-    }
+    const [packed, amendment] = [this.model.get("data"), this.model.get("amendment") ?? null];
+    if (packed !== this.packed) this.whole = unpack(packed ?? null);
+    if (packed !== this.packed || amendment !== this.amendment) this.data = amended(this.whole, unpack(amendment));
+    [this.packed, this.amendment] = [packed, amendment];
     this.merge();
   }
 

@@ -1,7 +1,6 @@
 // The rank chart: a line for each word while it is among the nearest. The current layer's column
 // opens wide enough to read from the back row; elsewhere a word is named where it enters.
 
-import { button } from "../frame/controls.js";
 import { el, replace, shortened, svg, textWidth } from "../frame/dom.js";
 import { fixed } from "../frame/numbers.js";
 import { lacking } from "./sentence.js";
@@ -24,9 +23,7 @@ export class RankChart {
   constructor(page, host, { onLayer }) {
     this.page = page;
     this.reason = el("span");
-    const resume = button("Go on indexing", () => page.set({}, { again: true }));
-    page.watch(() => { resume.hidden = !page.live || page.working || Boolean(this.side?.words); });
-    this.waiting = el("p", { class: "lab-fill lab-explanation waiting" }, this.reason, resume);
+    this.waiting = el("p", { class: "lab-fill lab-explanation waiting" }, this.reason);
     this.node = svg("svg", {
       class: "lab-fill ranks", role: "img",
       onpointermove: (event) => this.point(event),

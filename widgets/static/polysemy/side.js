@@ -1,6 +1,6 @@
 // One model's four panels: the map, the rank chart, the nearest sentences and the curves.
 
-import { boxIn, panel, segments } from "../frame/controls.js";
+import { boxIn, button, panel, segments } from "../frame/controls.js";
 import { el, replace } from "../frame/dom.js";
 import { count, fixed, range } from "../frame/numbers.js";
 import { Curves } from "./curves.js";
@@ -24,6 +24,12 @@ export class Side {
     const { map, ranks, sentences, curves } = this.panels;
     this.map = new UseMap(page, map.content, handlers);
     this.ranks = new RankChart(page, ranks.content, handlers);
+    const resume = button("Go on indexing", () => page.set({}, { again: true }), { class: "resume lab-unsaved" });
+    page.watch(() => {
+      const isWhole = page.data?.models.every(({ words }) => words && !words.soFar) ?? true;
+      resume.hidden = !page.live || page.working || isWhole;
+    });
+    ranks.title.after(resume);
     this.curves = new Curves(page, curves.content, handlers);
     this.list = boxIn(sentences, "nearest");
     for (const { title } of [sentences, curves]) { // side by side, these two share a place
@@ -42,29 +48,31 @@ export class Side {
     this.panels.map.title.textContent = this.page.figure ? `“${this.page.data.word}” in ${side.label}` : side.label;
     if (this.page.figure) this.panels.curves.aside.textContent = this.panels.map.title.textContent;
     this.panels.map.title.title = side.name;
+    this.room = Math.max(1, Math.floor(this.list.clientHeight / (ROW_EMS * this.page.em)));
     this.map.load(side, this.page.data.points);
   }
 
-  paint({ layer, focus, sense }) {
+  /** With `dotFirst`, the other words and the curves stay as they are for now. */
+  paint({ layer, focus, sense, dotFirst }) {
     const { side, panels } = this;
     const whole = Math.round(layer);
-    const where = side.layers > 1 ? `layer ${whole} · ` : "";
-    panels.map.aside.textContent = where + side.projection.toUpperCase();
-    panels.ranks.aside.textContent = side.notes[focus]
-      || (side.words ? `by cosine, among ${count(side.words.among)} words${side.layers > 1 ? " · outlined: new at this layer" : ""}` : "");
-    panels.ranks.aside.classList.toggle("lab-urgent", Boolean(side.notes[focus]));
-    this.map.paint({ layer, focus, sense });
-    this.ranks.paint(side, layer, focus);
-    this.curves.paint(side, whole);
     if (this.listed !== `${whole} ${focus}`) this.listSentences(whole, focus);
     this.listed = `${whole} ${focus}`;
+    const where = side.layers > 1 ? `layer ${whole} · ` : "";
+    panels.map.aside.textContent = where + side.projection.toUpperCase();
+    this.map.paint({ layer, focus, sense });
+    if (dotFirst || (side.wordsFollow && this.page.working && this.ranks.side)) return;
+    const among = side.words && `by cosine, among ${count(side.words.among)} words${side.words.soFar ? " so far" : ""}`;
+    panels.ranks.aside.textContent = side.notes[focus] || (among ? `${among}${side.layers > 1 ? " · outlined: new at this layer" : ""}` : "");
+    panels.ranks.aside.classList.toggle("lab-urgent", Boolean(side.notes[focus]));
+    this.ranks.paint(side, layer, focus);
+    this.curves.paint(side, whole);
   }
 
   listSentences(layer, focus) {
     const { page, side } = this;
     if (focus === null) return replace(this.list, el("p", { class: "lab-explanation" }, lacking(page.data)));
-    const room = Math.max(1, Math.floor(this.list.clientHeight / (ROW_EMS * page.em)));
-    const rows = [...side.sentences.indices.row(layer, focus)].slice(0, room).map((index, rank) => {
+    const rows = [...side.sentences.indices.row(layer, focus)].slice(0, this.room).map((index, rank) => {
       const point = page.data.points[index];
       const [before, word, after] = around(point);
       return el("button", { type: "button", title: textOf(point), onclick: () => this.handlers.onPick(index) },

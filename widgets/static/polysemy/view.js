@@ -99,11 +99,22 @@ function explainPicture(page, invitation, stray) {
   invitation.hidden = points.length > 0;
 }
 
+/** It resolves once the next frame is on the screen, or soon in a tab that gets no frames. */
+const painted = () => new Promise((resolve) => {
+  requestAnimationFrame(() => setTimeout(resolve));
+  setTimeout(resolve, 100);
+});
+
+/** All besides the data that the picture depends on. */
+const lookOf = ({ settings, root, body }, chosen) => (
+  JSON.stringify([chosen, { ...settings, typed: null, selected: null }, root.dataset.theme, body.clientWidth, body.clientHeight]));
+
 export function create(page) {
   let hovered = null; // a point: it is previewed until the pointer leaves
   let sense = null;
   let pinned = 0; // null while the large sentence lacks the word
-  let loaded;
+  let awaitsFrame = false; // a typed dot has been drawn, and the rest follows once that is on the screen
+  let loaded, look;
   const strip = el("p", { class: "strip" });
   const legend = el("div", { class: "legend" });
   const invitation = el("p", { class: "lab-panel lab-explanation invitation", hidden: true });
@@ -120,7 +131,8 @@ export function create(page) {
   page.controls.append(...inputs(page));
   page.body.append(strip, invitation, both, scrubRow(page, layers));
   // Work may end with no new picture, and the selection that waited for one must then be shown.
-  page.watch(() => loaded && loaded === page.data && selection().index !== pinned && draw());
+  const waitsInVain = () => !page.working && loaded.models.some(({ wordsFollow }) => wordsFollow);
+  page.watch(() => loaded && loaded === page.data && (selection().index !== pinned || waitsInVain()) && draw());
 
   function onHover(index, event) {
     const point = page.data.points[index];
@@ -145,30 +157,48 @@ export function create(page) {
 
   function paint() {
     if (loaded !== page.data || !page.data.points.length) return;
-    sides().forEach((side, index) => side.paint({ layer: layers.shownIn(page.data.models[index]), focus: hovered ?? pinned, sense }));
+    sides().forEach((side, index) => side.paint({ layer: layers.shownIn(page.data.models[index]), focus: hovered ?? pinned, sense, dotFirst: awaitsFrame }));
     both.dataset.layer = layers.shown;
   }
 
+  function drawTheRest() {
+    [awaitsFrame, look] = [false, null];
+    draw();
+  }
+
+  function load() {
+    const { word, points, senses } = page.data;
+    awaitsFrame = loaded?.word === word && loaded.points.length > 0 && loaded.points.length < points.length && !page.data.lineup;
+    if (awaitsFrame) page.until(painted().then(drawTheRest));
+    if (!loaded || usesOf(loaded) !== usesOf(page.data)) [hovered, sense] = [null, null];
+    const keepsLegend = awaitsFrame && loaded.senses === senses && loaded.points.some(isTyped);
+    if (!keepsLegend) drawLegend(page, legend, (only) => { sense = only; paint(); });
+    loaded = page.data;
+  }
+
   function draw() {
+    if (awaitsFrame) return;
     const { models, points } = page.data;
     const { index, stray } = selection();
-    if (loaded !== page.data) {
-      if (!loaded || usesOf(loaded) !== usesOf(page.data)) [hovered, sense] = [null, null];
-      loaded = page.data;
-      drawLegend(page, legend, (only) => { sense = only; paint(); });
-    }
+    const before = look;
+    look = lookOf(page, [index, stray]);
+    if (loaded !== page.data) load();
+    else if (page.working && look === before) return; // the cores are better spent on the answer
     pinned = index;
-    showSentence();
     explainPicture(page, invitation, stray);
     both.hidden = !points.length;
-    if (!points.length) return layers.follow();
+    if (points.length) loadSides(models);
+    layers.follow();
+    paint();
+    showSentence(); // last, as it measures itself
+  }
+
+  function loadSides(models) {
     arrange(page, both);
     for (const side of [...pair, ...columns, across]) side.root.hidden = !sides().includes(side);
     const legendHost = models.length > 1 || isAcross(page) ? both : pair[0].panels.map.root;
     if (legend.parentNode !== legendHost) legendHost.append(legend);
     sides().forEach((side, place) => side.load(models[place]));
-    layers.follow();
-    paint();
   }
 
   return { draw, table: () => table(page.data), reset: () => layers.play(false), close: () => layers.close() };
