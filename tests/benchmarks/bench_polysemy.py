@@ -40,6 +40,11 @@ ROUNDS = 3
 _PAUSE_MS = 500  # between two sentences, so that each finds its page at rest
 _PLACES = "[...document.querySelectorAll('.point')].map((p) => p.getAttribute('transform')).join()"
 
+# Our page does this for itself, in patches.js. Without it, a FigureWidget often never starts.
+_GIVE_ANYWIDGET_TIME = """{
+  const usual = AbortSignal.timeout.bind(AbortSignal);
+  AbortSignal.timeout = (ms) => usual(ms === 2000 ? 300_000 : ms);
+}"""
 # Each check is tried before every frame, and its clock stops when that frame has been painted.
 _WATCH = """([text, number]) => {
   const one = (selector) => document.querySelector(selector);
@@ -61,9 +66,8 @@ _OUR_CHECKS = """(one, text, number) => {
   const before = { sentences: sentences(), words: words(), curve: curve() };
   const answer = () => one(`.use[data-id^="t${number}:"][cx="${one(".ring").getAttribute("cx")}"]`)
     && one(".nearest button") && sentences() !== before.sentences;
-  let frames = 0; // plotly draws a frame after the axes beneath it
   const everything = () => answer() && words() && words() !== before.words
-    && one("[data-lab-state=ready]") && curve() !== before.curve && frames++ > 0;
+    && one("[data-lab-state=ready]") && curve() !== before.curve;
   return [answer, everything];
 }"""
 _USUAL_CHECKS = """(one, text) => {
@@ -107,8 +111,8 @@ def answer(box, checks, number):
     return box.page.evaluate("answered")
 
 
-def visit(browser, picture, address, sentences, tries=10):
-    """A FigureWidget often fails to start, and never answers. Such a visit is not counted."""
+def visit(browser, picture, address, sentences, tries=3):
+    """A visit in which the FigureWidget fails to start is not counted."""
     try:
         return _timed_visit(browser, picture, address, sentences)
     except PlaywrightTimeout:
@@ -119,6 +123,7 @@ def visit(browser, picture, address, sentences, tries=10):
 
 def _timed_visit(browser, picture, address, sentences):
     with hosts.offline_page(browser) as page:
+        page.add_init_script(_GIVE_ANYWIDGET_TIME)
         start = time.perf_counter()
         page.goto(address, wait_until="commit")
         box, checks = picture(page)

@@ -298,3 +298,22 @@ def test_the_families_read_one_sentence_side_by_side(open_app):
     assert static and not any(others)
     view.get_by_role("button", name="Five models").click()
     expect(settle(view).locator(".column:visible")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_typed_sentences_arrive_in_steady_steps_and_end_in_pythons_picture(
+    open_app, page, tmp_path
+):
+    view = open_app("polysemy", model=TINY)
+    page.evaluate("""() => {
+      const count = (selector) => document.querySelectorAll(selector).length;
+      window.seen = new Set();
+      new MutationObserver(() => seen.add([".pill", ".waiting:not([hidden])"].map(count).join()))
+        .observe(document.querySelector(".sides"), { subtree: true, childList: true });
+    }""")
+    for sentence in ("They play a play.", "The play was dull.", "Dogs play outside."):
+        type_in(view, sentence)
+    assert page.evaluate("[...seen]") == ["8,0"]
+    amended = hosts.saved(view, "CSV").read_bytes()
+    page.goto(shutil.copy(hosts.saved(view, "HTML"), tmp_path / "saved.html").as_uri())
+    assert hosts.saved(settle(view), "CSV").read_bytes() == amended

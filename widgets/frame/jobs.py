@@ -14,7 +14,7 @@ from lab.visitors import visitor_folder
 from widgets.frame import openings
 from widgets.frame.absence import Absence, stand_ins_for
 from widgets.frame.amendments import small_amendment
-from widgets.frame.colab import ColabWidget
+from widgets.frame.colab import ColabWidget, is_host
 from widgets.frame.packing import pack
 from widgets.frame.registry import Registry, unload_models
 from widgets.frame.reporting import plain_sentence, ran_out_of_memory, throttled
@@ -245,7 +245,8 @@ class JobWidget(ColabWidget, Generic[S]):
 
     def _replace_data(self, data: Data) -> None:
         held = self._amended or self.data
-        amendment = small_amendment(held, data) if self._AMENDS and held else None
+        may_amend = self._AMENDS and held and not is_host()  # in Colab, a message may be left out
+        amendment = small_amendment(held, data) if may_amend else None
         self._amended = held if amendment else None
         self.amendment = _Picture(amendment) if amendment else None
         self.data = data if isinstance(data, _Picture) else _Picture(data)
