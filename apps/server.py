@@ -38,7 +38,6 @@ from widgets.frame.tour_library import find_tour
 _WIDGET_EXTENSIONS = [
     "anywidget",
     "@jupyter-widgets/jupyterlab-manager",  # Voila's manager takes the base widgets from it
-    "@jupyter-widgets/jupyterlab-manager",
     "@voila-dashboards/widgets-manager8",
 ]
 _OLDEST_MAJOR = {"ipywidgets": 8, "jupyter_client": 8}  # notebooks also work with Colab's
