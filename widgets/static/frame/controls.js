@@ -1,6 +1,6 @@
 // Labelled controls, each bound to one setting.
 
-import { el, replace } from "./dom.js";
+import { el, replace, setText } from "./dom.js";
 import { placeOverView } from "./notebook.js";
 
 const NEEDS_MODEL = "This needs the model: open the app to change it.";
@@ -142,7 +142,7 @@ export function slider(page, name, label, options) {
   let held = false;
   const atThumb = () => (stops ? stops()[range.valueAsNumber] : range.valueAsNumber);
   const send = () => page.set({ [name]: atThumb(), ...also(atThumb()) });
-  const show = (number) => range.setAttribute("aria-valuetext", shown.textContent = format(number));
+  const show = (number) => range.setAttribute("aria-valuetext", setText(shown, format(number)));
   const range = el("input", {
     type: "range", min, step, "aria-label": label,
     oninput: () => {
@@ -157,7 +157,8 @@ export function slider(page, name, label, options) {
   });
   page.watch(() => {
     const gaps = stops?.().map((stop) => Math.abs(stop - value()));
-    range.max = stops ? gaps.length - 1 : typeof max === "function" ? max() : max;
+    const top = String(stops ? gaps.length - 1 : typeof max === "function" ? max() : max);
+    if (range.max !== top) range.max = top;
     if (!held) range.value = stops ? gaps.indexOf(Math.min(...gaps)) : value();
     show(stops && !held ? value() : atThumb());
   });

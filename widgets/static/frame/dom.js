@@ -22,6 +22,12 @@ export function replace(node, ...children) {
   return node;
 }
 
+/** Even the same text would make the browser lay the whole view out again. */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+  return text;
+}
+
 const ruler = document.createElement("canvas").getContext("2d");
 
 export function textWidth(text, pixels, weight = 400) {

@@ -1,7 +1,7 @@
 // @ts-check
 // The foot of a view: where its picture comes from, and the downloads and work in progress.
 
-import { el } from "./dom.js";
+import { el, setText } from "./dom.js";
 import { DownloadLine } from "./download.js";
 import { WorkLine } from "./work.js";
 
@@ -44,7 +44,7 @@ export class Footer {
     const { data, kernel } = this.page;
     const doing = kernel.model.queue ? "Starting Python" : kernel.status.doing;
     this.work.show(kernel.lost ? null : doing, kernel.status.share);
-    this.source.textContent = provenance(this.page);
+    setText(this.source, provenance(this.page));
     this.words.textContent = this.words.title = data?.wordNote ?? "";
     this.download?.show();
   }

@@ -4,7 +4,7 @@
 
 import { claimAddress } from "./address.js";
 import { button } from "./controls.js";
-import { el, replace } from "./dom.js";
+import { el, replace, setText } from "./dom.js";
 import { deliver } from "./figure.js";
 import { Footer } from "./footer.js";
 import { Kernel } from "./kernel.js";
@@ -137,12 +137,12 @@ export class Page {
 
   /** The line under the question, on what to notice. @param {string} sentence */
   notice(sentence, { urgent = false } = {}) {
-    this.noticeLine.textContent = this.noticeLine.title = sentence;
+    this.noticeLine.title = setText(this.noticeLine, sentence);
     this.noticeLine.classList.toggle("lab-urgent", urgent);
   }
 
   /** Where the examples come from, for the foot of the view. @param {string} sentence */
-  credit(sentence) { this.footer.credit.textContent = this.footer.credit.title = sentence; }
+  credit(sentence) { this.footer.credit.title = setText(this.footer.credit, sentence); }
 
   /** Call `watcher` before each drawing, to bring a control up to date. @param {() => void} watcher */
   watch(watcher) { this.watchers.push(watcher); }
@@ -240,7 +240,7 @@ export class Page {
     const { theme } = this.tour?.root.dataset ?? this.settings;
     const shown = theme === "auto" ? (hostIsDark ? "dark" : "light") : theme;
     if (this.root.dataset.theme !== shown) this.root.dataset.theme = shown;
-    this.themeButton.textContent = this.root.dataset.theme === "dark" ? "Light" : "Dark";
+    setText(this.themeButton, this.root.dataset.theme === "dark" ? "Light" : "Dark");
   }
 
   showStatus() {

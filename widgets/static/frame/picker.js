@@ -1,7 +1,7 @@
 // The one way to bring data into a view: choose, upload or paste, with a preview first.
 
 import { button, dialog, labelled, needsModel } from "./controls.js";
-import { el, replace } from "./dom.js";
+import { el, replace, setText } from "./dom.js";
 import { LabelList } from "./label-list.js";
 import { drawPreview } from "./preview.js";
 import { uploadProblem } from "./upload.js";
@@ -225,6 +225,6 @@ export function dataPicker(page, options) {
   const fileName = () => page.settings[options.name].split("::")[0].split(/[\\/]/).at(-1) || options.builtIn;
   let picker;
   const opener = button("", () => (picker ??= new Picker(page, { onPick, ...options })).open(), { class: "lab-picker-button" });
-  page.watch(() => { opener.textContent = `${options.label}: ${(options.shown ?? fileName)()}`; });
+  page.watch(() => setText(opener, `${options.label}: ${(options.shown ?? fileName)()}`));
   return needsModel(page, opener, options.name);
 }

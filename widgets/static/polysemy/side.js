@@ -1,7 +1,7 @@
 // One model's four panels: the map, the rank chart, the nearest sentences and the curves.
 
 import { boxIn, button, panel, segments } from "../frame/controls.js";
-import { el, replace } from "../frame/dom.js";
+import { el, replace, setText } from "../frame/dom.js";
 import { count, fixed, range } from "../frame/numbers.js";
 import { Curves } from "./curves.js";
 import { UseMap } from "./map.js";
@@ -45,7 +45,7 @@ export class Side {
   load(side) {
     this.side = side;
     this.listed = null;
-    this.panels.map.title.textContent = this.page.figure ? `“${this.page.data.word}” in ${side.label}` : side.label;
+    setText(this.panels.map.title, this.page.figure ? `“${this.page.data.word}” in ${side.label}` : side.label);
     if (this.page.figure) this.panels.curves.aside.textContent = this.panels.map.title.textContent;
     this.panels.map.title.title = side.name;
     this.room = Math.max(1, Math.floor(this.list.clientHeight / (ROW_EMS * this.page.em)));
