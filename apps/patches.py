@@ -52,7 +52,7 @@ class Channels(KernelWebsocketHandler):
                 raise tornado.web.HTTPError(404)
         await preparing
 
-    async def open(self, kernel_id: str) -> None:  # type: ignore[override]
+    async def open(self, kernel_id: str) -> None:
         """Or an answer would wait, for up to 40 ms, until the message before it is acknowledged."""
         self.set_nodelay(True)
         await super().open(kernel_id)  # type: ignore[no-untyped-call]

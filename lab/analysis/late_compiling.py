@@ -11,12 +11,12 @@ from unittest.mock import patch
 def compiling_late() -> Iterator[None]:
     """For the functions that `numba.njit` is given meanwhile."""
     import numba
+    from numba.core.typing.templates import Signature
 
     njit: Any = numba.njit
 
     def late_njit(declared: Any = None, **options: Any) -> Any:
-        is_signature = isinstance(declared, str | list | numba.core.typing.Signature)
-        if not is_signature:
+        if not isinstance(declared, str | list | Signature):
             return njit(declared, **options)
         signatures = declared if isinstance(declared, list) else [declared]
         return lambda function: _waiting(njit(function, **options), signatures)

@@ -307,8 +307,9 @@ def test_typed_sentences_arrive_in_steady_steps_and_end_in_pythons_picture(
     view = open_app("polysemy", model=TINY)
     page.evaluate("""() => {
       const count = (selector) => document.querySelectorAll(selector).length;
+      const parts = [".pill", ".side:not([hidden]) .waiting:not([hidden])"];
       window.seen = new Set();
-      new MutationObserver(() => seen.add([".pill", ".waiting:not([hidden])"].map(count).join()))
+      new MutationObserver(() => seen.add(parts.map(count).join()))
         .observe(document.querySelector(".sides"), { subtree: true, childList: true });
     }""")
     for sentence in ("They play a play.", "The play was dull.", "Dogs play outside."):

@@ -17,7 +17,7 @@ class TypedVectors:
         """Each is (layer, 1, width). Those of any other uses are forgotten."""
         unread = [use for use in uses if use not in self._known]
         texts = list(dict.fromkeys(use.text for use in unread))
-        for done, (index, trace) in enumerate(model.read_many(texts), 1):
+        for done, (index, trace) in enumerate(model.read_many(texts) if texts else (), 1):
             for use in unread:
                 if use.text == texts[index]:
                     self._known[use] = use_vector(trace, use)[:, None]

@@ -86,7 +86,8 @@ export class Kernel {
     const [packed, amendment] = [this.model.get("data"), this.model.get("amendment") ?? null];
     if (packed !== this.packed) this.whole = unpack(packed ?? null);
     if (packed !== this.packed || amendment !== this.amendment) this.data = amended(this.whole, unpack(amendment));
-    [this.packed, this.amendment] = [packed, amendment];
+    this.packed = packed;
+    this.amendment = amendment;
     this.merge();
   }
 
