@@ -29,8 +29,8 @@ def top_layer(backbone: Backbone, batch: Batch, read: Tensor | None = None) -> T
     """(batch, token, width). It is right at the real tokens or, if they are given, at the places
     `read`, which count through the rows end to end. The rest may be zeros."""
     if not (isinstance(backbone, Bert) and batch.real is not None and _can_pack(backbone, batch)):
-        top: Tensor = backbone(batch).states[-1]
-        return top
+        plain: Tensor = backbone(batch).states[-1]
+        return plain
     layout, mask = _Layout(batch.real, backbone.heads), Mask.of(batch, backbone.settings.causal)
     places, parts = layout.places, backbone.embeddings(batch)
     x = (parts["token"] + parts["segment"] + parts["position"]).flatten(0, 1)
@@ -44,7 +44,7 @@ def top_layer(backbone: Backbone, batch: Batch, read: Tensor | None = None) -> T
         x = block.attention_norm(x + block.dropout(block.attention.output(mixed)))
         fed = block.contract(block.activate(block.expand(x)))
         x = block.feed_forward_norm(x + block.dropout(fed))
-    top = x.new_zeros(batch.ids.numel(), x.shape[1]).index_copy_(0, places, x[: len(places)])
+    top: Tensor = x.new_zeros(batch.ids.numel(), x.shape[1]).index_copy_(0, places, x[: len(places)])
     return top.view(*batch.ids.shape, -1)
 
 
@@ -111,8 +111,9 @@ def _attended(attention: SelfAttention, x: Tensor, mask: Mask, layout: _Layout) 
     """The heads' results side by side, before their last linear map."""
     if torch.is_autocast_enabled("cpu"):  # once, and not for each of the three maps
         x = x.to(torch.get_autocast_dtype("cpu"))
+    move: Any = _Moved.apply
     maps = attention.query, attention.key, attention.value
-    queries, keys, values = (_Moved.apply(each(x), layout.pad, layout.pack) for each in maps)
+    queries, keys, values = (move(each(x), layout.pad, layout.pack) for each in maps)
     mixed = fused_attention(queries, keys, values, mask, attention.dropout)
-    packed: Tensor = _Moved.apply(mixed, layout.pack, layout.pad)
+    packed: Tensor = move(mixed, layout.pack, layout.pad)
     return packed

@@ -33,7 +33,8 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x Wᵀ + b."""
     if not is_wide(x, weight):
         return functional.linear(x, weight, bias)
-    output: Tensor = _Linear.apply(x, weight, bias)
+    learning: Any = _Linear
+    output: Tensor = learning.apply(x, weight, bias)
     return output
 
 
@@ -58,6 +59,9 @@ class _Rerouted(TorchFunctionMode):
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if not (weight.is_contiguous() or weight.T.is_contiguous()):
+        # A slice with gaps, such as GPT's queries, would get oneDNN's very slow reference kernel.
+        weight = weight.T.contiguous().T if weight.stride(0) == 1 else weight.contiguous()
     output: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     return output
 
