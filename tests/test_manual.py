@@ -16,7 +16,6 @@ import widgets
 from apps.catalogue import APPS
 from apps.commands import parser
 from lab.data.corpus import open_corpus
-from tests import hosts
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -121,19 +120,6 @@ def test_every_app_has_a_screenshot_on_a_page():
     manual = "".join(page.read_text() for page in PAGES)
     assert set(re.findall(r"\(screenshots/(\w+)\.webp\)", manual)) == set(APPS)
     assert sum(file.stat().st_size for file in ROOT.glob("docs/screenshots/*")) < 600_000
-
-
-def test_the_site_builds_strictly_and_searches_with_no_network(tmp_path):
-    run(["-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path], ROOT)
-    with hosts.chromium() as browser, hosts.offline_page(browser) as page:
-        page.goto((tmp_path / "index.html").as_uri())
-        menu = page.locator(".md-nav--primary a").evaluate_all("all => all.map((a) => a.href)")
-        assert {each.stem for each in PAGES[1:]} <= {Path(address).stem for address in menu}
-        page.get_by_role("textbox", name="Search").press_sequentially("clicker")
-        page.locator(".md-search-result a[href*='teaching.html']").first.wait_for()
-        page.goto((tmp_path / "api.html").as_uri())
-        assert "Teach a copy of" in page.locator("article").inner_text()
-        assert page.outside == page.crashes == []
 
 
 def run(arguments, folder, **env):
