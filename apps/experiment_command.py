@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lab.devices import choose_device
 from lab.experiments.catalogue import EXPERIMENTS, SCALES
 from lab.experiments.results import Result, own_file
 from lab.progress import progress_bar
@@ -39,6 +40,10 @@ def _run(arguments: argparse.Namespace) -> None:
 
     if arguments.device:
         os.environ["TRANSFER_LAB_DEVICE"] = arguments.device
+    if arguments.scale in ("gpu", "paper") and choose_device().type == "cpu":
+        print(
+            f"The scale {arguments.scale} is sized for a GPU, and takes far longer on a CPU."
+        )
     asked = arguments.processes
     processes = usual_processes(arguments.scale) if asked is None else asked
     try:
@@ -52,7 +57,7 @@ def _run(arguments: argparse.Namespace) -> None:
                 progress=bar,
             )
     except OutOfTime:
-        print("The time is over. The same command goes on from here.")
+        print("The time is over, and the work so far is kept. The same command goes on from here.")
         return
     except KeyboardInterrupt:
         print("Stopped. The same command goes on from here.", file=sys.stderr)

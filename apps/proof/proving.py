@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from contextlib import closing
 from pathlib import Path
 
-from apps.proof.report import about, without_private
+from apps.proof.report import about, about_the_computer, without_private
 from apps.proof.worker import Failed, Worker
 from lab.errors import LabError
 
@@ -34,6 +34,7 @@ def prove(
             device, head = worker.run(about, device, seconds=MOST_SECONDS_A_CHECK)
             names = only or worker.run(_names, seconds=MOST_SECONDS_A_CHECK)
         except Failed as error:
+            say("\n".join(about_the_computer()))
             say(f"fault Device: {without_private(str(error))}")
             raise LabError(f"The device could not be started. The report is {report}.") from None
         say("\n".join(head))

@@ -23,14 +23,17 @@ def about(wanted: str | None) -> tuple[str, list[str]]:
     device = devices.choose_device(wanted)
     if not wanted and devices.why_not_the_gpu():
         devices.choose_device("cuda")  # raises: a proof of the CPU in its place would mislead
+    cuda = f", with CUDA {torch.version.cuda}" * (device.type == "cuda")
+    return str(device), [f"Device: {devices.describe_device(device)}{cuda}", *about_the_computer()]
+
+
+def about_the_computer() -> list[str]:
     system = f"macOS {mac}" if (mac := platform.mac_ver()[0]) else platform.system()
     versions = [f"Python {platform.python_version()}"]
     for name in _PACKAGES:
         with suppress(PackageNotFoundError):
             versions.append(f"{name} {version(name)}")
-    versions += [f"CUDA {torch.version.cuda}"] * (device.type == "cuda")
-    return str(device), [
-        f"Device: {devices.describe_device(device)}",
+    return [
         f"Computer: {system}, {platform.release()}, {devices.describe_processor()}",
         f"Software: {', '.join(versions)}",
     ]

@@ -34,6 +34,7 @@ def choose_device(wanted: "str | torch.device | None" = None) -> "torch.device":
     if name != "cpu" and name not in (present := _present()):
         raise LabError(
             f"This machine has no device {quoted(name)}: choose from auto, {', '.join(present)}."
+            + _why_absent(name)
         )
     if name.startswith("cuda") and (trouble := cuda.trouble_with(name)):
         raise LabError(f"{trouble}, or choose the device cpu.")
@@ -55,6 +56,18 @@ def _present() -> list[str]:
     if torch.backends.mps.is_available():
         names.append("mps")
     return [*names, "cpu"]
+
+
+def _why_absent(name: str) -> str:
+    import torch
+
+    if name == "mps":
+        return " MPS needs a Mac with Apple Silicon."
+    if not name.startswith("cuda") or torch.cuda.is_available():
+        return ""
+    if torch.version.cuda:
+        return " PyTorch finds no NVIDIA card with a driver that suits it: see nvidia-smi."
+    return " This build of PyTorch has no CUDA: docs/installing.md says how to get one that has."
 
 
 def why_not_the_gpu() -> str | None:

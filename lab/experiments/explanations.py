@@ -10,7 +10,7 @@ from lab.experiments.verdicts import HOLDS, MET, MISSED, REVERSED, TOO_SMALL, UN
 _CONCLUSIONS = {
     HOLDS: "the claim holds at our scale",
     REVERSED: "at our scale it goes the other way",
-    UNRESOLVED: "any difference is too small for us to see",
+    UNRESOLVED: "our test is too coarse to tell",
     MET: "they agree",
     MISSED: "they are further apart than we allow",
 }
@@ -41,11 +41,11 @@ def explain(claim: Claim, test: Test, result: Result, finding: Finding) -> str:
 
 
 def enough_for(claim: Claim, result: Result) -> Enough:
-    """A larger scale than this result's. Where there is none, the same study is run anew."""
+    """A larger scale of this result's study, or else another study. Failing those, a new run."""
     tried = SCALES[: SCALES.index(result.scale) + 1]
     fair = (
         (study, scale)
-        for test in claim.tests
+        for test in sorted(claim.tests, key=lambda each: each.experiment != result.experiment)
         for study in [EXPERIMENTS[test.experiment]]
         for scale in study.scales
         if scale in test.fair_at and not (study.name == result.experiment and scale in tried)

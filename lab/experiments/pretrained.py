@@ -6,7 +6,7 @@ from typing import Any
 
 from lab.experiments.jobs import WHOLE_JOB, Size
 from lab.pretraining.run import Pretraining
-from lab.progress import Progress
+from lab.progress import Progress, Stopped
 from lab.storage import fingerprint, written_aside
 from lab.training.events import Evaluated
 from lab.weights import runs
@@ -41,13 +41,20 @@ class Pretrained:
             progress=progress,
             **self.settings,
         )
-        for event in run.events():
-            progress(WHOLE_JOB, event.step / self.steps)
-            if isinstance(event, Evaluated) and 0 < event.step < self.steps:
+        stops: list[Stopped] = []  # held back until the run has saved its checkpoint
+        for event in run.events(lambda: bool(stops)):
+            try:
+                progress(WHOLE_JOB, event.step / self.steps)
+            except Stopped as stop:
+                stops.append(stop)
+            is_at_a_part = 0 < event.step < self.steps and event.step % (self.steps // PARTS) == 0
+            if isinstance(event, Evaluated) and is_at_a_part:
                 with written_aside(self.place(folder, event.step)) as draft:
                     draft.mkdir()
                     runs.write_run(draft, run.model, run.made)
                     runs.write_weights(draft, run.model, event.step)
+        if stops and run.state.position.step < self.steps:
+            raise stops[0]
         return {"tokens": run.state.position.tokens}
 
 

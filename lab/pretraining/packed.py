@@ -44,7 +44,9 @@ def top_layer(backbone: Backbone, batch: Batch, read: Tensor | None = None) -> T
         x = block.attention_norm(x + block.dropout(block.attention.output(mixed)))
         fed = block.contract(block.activate(block.expand(x)))
         x = block.feed_forward_norm(x + block.dropout(fed))
-    top: Tensor = x.new_zeros(batch.ids.numel(), x.shape[1]).index_copy_(0, places, x[: len(places)])
+    top: Tensor = x.new_zeros(batch.ids.numel(), x.shape[1]).index_copy_(
+        0, places, x[: len(places)]
+    )
     return top.view(*batch.ids.shape, -1)
 
 

@@ -67,7 +67,8 @@ def test_every_check_passes_on_the_pretend_device(tmp_path, no_models):
 @pytest.mark.slow
 def test_the_command_fails_for_an_absent_device(tmp_path):
     assert main(["doctor", "--full", "--device=cuda:99", f"--report={tmp_path / 'r.txt'}"]) == 1
-    assert "fault Device: This machine has no device" in (tmp_path / "r.txt").read_text()
+    report = (tmp_path / "r.txt").read_text()
+    assert "fault Device: This machine has no device" in report and "torch 2." in report
 
 
 def test_a_check_that_hangs_is_ended_and_the_next_one_runs():

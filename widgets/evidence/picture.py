@@ -78,6 +78,7 @@ def _test(claim: Claim, test: Test, runs: dict[str, Result]) -> Data:
     shown = "experiment", "called", "arms", "across", "difference", "within", "published"
     findings = {which: _finding(claim, test, run) for which, run in runs.items()}
     return {key: getattr(test, key) for key in shown} | {
+        "compared": [side.arm for side in test.more + test.less],
         "rules": explanations.rules_of(test),
         "findings": {which: found for which, found in findings.items() if found["rows"]},
     }

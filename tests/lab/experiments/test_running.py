@@ -27,6 +27,7 @@ from lab.experiments.studies.probes import Probe
 from lab.finetuning.metrics import metrics
 from lab.progress import Stopped, silent
 from lab.storage import cache_folder
+from lab.weights import runs
 from tests.hosts import ROOT
 
 FIXTURE = ROOT / "tests" / "fixtures" / "result-1.json"
@@ -86,6 +87,7 @@ def test_twins_that_run_out_of_time_in_several_processes_end_as_if_unbroken(tmp_
 
     with pytest.raises(OutOfTime):
         twins[0].run(tmp_path / "broken", stop_halfway)
+    assert (twins[0].place(tmp_path / "broken") / runs.CHECKPOINT).exists()
     with pytest.raises(OutOfTime):
         JobRunner(Size("gpu"), tmp_path / "broken", 2, stop_at=0).do("Pretraining", twins)
     for name in ("broken", "whole"):

@@ -7,7 +7,7 @@ import { colourName } from "../frame/dom.js";
 import { bars } from "../frame/marks.js";
 import { fixed, mean } from "../frame/numbers.js";
 
-/** @typedef {{ name: string, index: number, scores: number[] }} Arm */
+/** @typedef {{ name: string, index: number, scores: number[], isAside?: boolean }} Arm The verdict does not rest on one that is aside. */
 /** @typedef {{ name: string, bars: Arm[], trivial?: Arm }} Group */
 
 /**
@@ -18,8 +18,8 @@ export function drawBars(page, host, groups, label, { slots = groups.length, quo
   const values = groups.flatMap((group) => [...group.bars, group.trivial].flatMap((arm) => arm?.scores ?? []));
   const written = (/** @type {number} */ value) => fixed(value, quoted && Math.round(10 * value) / 10 !== value ? 2 : 1);
   const drawn = groups.map(({ name: group, bars: arms, trivial }) => ({
-    bars: arms.map(({ name, index, scores }) => ({
-      value: mean(scores), figure: written(mean(scores)), samples: scores, colour: colourName(index),
+    bars: arms.map(({ name, index, scores, isAside }) => ({
+      value: mean(scores), figure: written(mean(scores)), samples: scores, colour: colourName(index), class: isAside ? "bar aside" : "bar",
       tip: () => `${name}, ${group}: ${scores.map(written).join(", ")}`,
     })),
     floor: trivial && { value: mean(trivial.scores), tip: () => `${trivial.name}: ${fixed(mean(trivial.scores), 1)}` },

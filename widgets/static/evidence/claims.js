@@ -107,11 +107,11 @@ export function claimsScreen(page) {
   };
 }
 
-function ownGroups({ arms, published }, rows) {
+function ownGroups({ arms, compared, published }, rows) {
   return distinct(rows.map(({ task }) => task)).map((name) => {
     const own = rows.filter(({ task }) => task === name);
     const floor = own.find(({ trivial }) => trivial);
-    const bars = arms.flatMap((arm, index) => own.filter((row) => row.arm === arm).map(({ scores }) => ({ name: arm, index, scores })));
+    const bars = arms.flatMap((arm, index) => own.filter((row) => row.arm === arm).map(({ scores }) => ({ name: arm, index, scores, isAside: !compared.includes(arm) })));
     if (name in published) bars.push({ name: "Published", index: 1, scores: [published[name]] });
     return { name, bars, trivial: floor && { name: floor.arm, scores: floor.scores } };
   });

@@ -34,7 +34,7 @@ export function described(run, rules, rows) {
     rules && line("A fair test", rules),
     Object.entries(run.data).map(([task, text]) => line(task, `${text}.`)),
     floors.length > 0 && line("Trivial baselines", `${floors.join("; ")}.`),
-    searched.length > 0 && [line("The search", "Each rate has its validation score, and the chosen one is bold."), el("table", { class: "search" }, el("tbody", {}, searched.map(search)))],
+    searched.length > 0 && [line("The search", "Each rate has its score or error on the validation rows, and the chosen one is bold."), el("table", { class: "search" }, el("tbody", {}, searched.map(search)))],
     line("Command", [el("code", {}, run.command), ` took ${run.processor_minutes} processor minutes on ${run.hardware}.`]),
   ];
 }
