@@ -13,6 +13,8 @@ export function drawIntervals(page, host, comparisons, columns, within) {
   const ends = comparisons.flatMap(({ difference, low, high }) => (isCheck ? [difference, -within, within] : [low, high]));
   const up = { low: Math.min(0, ...ends), high: Math.max(0.1, ...ends), ticks: [0] };
 
+  const isNamed = columns.length <= 6 || page.figure?.panel; // more names would be cut, and the charts above have them
+
   function one({ task, difference, low, high, verdict }) {
     const [at, isMean] = [columns.indexOf(task), task === "Mean"];
     const figure = kindOf(verdict) === "none" ? "left out" : signed(difference, isCheck ? 2 : 1);
@@ -20,7 +22,7 @@ export function drawIntervals(page, host, comparisons, columns, within) {
     return [
       !isCheck && line([[at, low], [at, high]], { class: kindOf(verdict), width: isMean ? 6 : 3 }),
       dots([[at, difference]], { class: `interval ${kindOf(verdict)}`, radius: 0.33, tip }),
-      note([at, up.low], shortTask(task), { class: isMean && "lab-figure", figure, drop: 1.15, room: isMean ? 0 : 1 }),
+      note([at, up.low], isMean || isNamed ? shortTask(task) : "", { class: isMean && "lab-figure", figure, drop: 1.15, room: isMean ? 0 : 1 }),
     ];
   }
 
