@@ -41,9 +41,7 @@ def _run(arguments: argparse.Namespace) -> None:
     if arguments.device:
         os.environ["TRANSFER_LAB_DEVICE"] = arguments.device
     if arguments.scale in ("gpu", "paper") and choose_device().type == "cpu":
-        print(
-            f"The scale {arguments.scale} is sized for a GPU, and takes far longer on a CPU."
-        )
+        print(f"The scale {arguments.scale} is sized for a GPU, and takes far longer on a CPU.")
     asked = arguments.processes
     processes = usual_processes(arguments.scale) if asked is None else asked
     try:
