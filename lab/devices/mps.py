@@ -1,7 +1,7 @@
 """What makes Apple's GPUs safe to use.
 
-Two threads that call MPS at once end the process (PyTorch's issue 197805), and MPS keeps a compiled
-graph for every shape that it has seen (181213).
+Two threads that call MPS at once end the process, and MPS keeps a compiled graph for every shape
+that it has seen.
 """
 
 import threading

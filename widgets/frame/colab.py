@@ -1,8 +1,8 @@
 """What a widget needs in order to work in Google Colab. Anywhere else, it changes nothing.
 
-Colab does not deliver what a thread sends once the cell has ended (colabtools issue 3373), and all
-our work is on threads. So their messages are held, until `collecting.js` asks the main thread for
-them. Colab also drops the buffers of a widget that is opened later, so arrays travel as text.
+Colab does not deliver what a thread sends once the cell has ended, and all our work is on threads.
+So their messages are held, until `collecting.js` asks the main thread for them. Colab also drops
+the buffers of a widget that is opened later, so arrays travel as text.
 """
 
 import base64
