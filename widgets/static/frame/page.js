@@ -30,6 +30,7 @@ const LOSSES = {
   unreachable: "The server does not answer. Trying again…",
   unstarted: "Python did not start. The server's terminal may say why.",
 };
+const FADE_AFTER_MS = 700; // quick work ends sooner
 const DARK_SCHEME = matchMedia("(prefers-color-scheme: dark)");
 /** @type {(a: unknown, b: unknown) => boolean} */
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
@@ -51,6 +52,7 @@ export class Page {
   recordedBy = ""; // the command that made the picture, where it is not drawn from `data`
   holds = 0; // parts of the drawing that are under way
   knownEm = 0;
+  fading = 0; // a timer
   closing = new AbortController();
 
   /** @param {Model} model @param {HTMLElement} host @param {(page: Page) => View} create @param {Surroundings} surroundings */
@@ -250,7 +252,7 @@ export class Page {
     const busy = this.working || this.holds > 0 || (this.data && !this.drawn);
     this.root.dataset.labState = error ? "error" : busy ? "busy" : "ready";
     this.root.classList.toggle("lab-empty", !this.drawn);
-    this.root.classList.toggle("lab-stale", this.stale);
+    this.fadeIfStale();
     this.errorLine.hidden = !error;
     const offer = error === status.error && status.offer;
     this.errorLine.classList.toggle("lab-waiting", Boolean(offer));
@@ -264,6 +266,17 @@ export class Page {
       this.announced = true;
       this.kernel.tell("shown"); // the model may load now: the first picture no longer competes
     }
+  }
+
+  /** A delay in the style sheet would repaint the view at once, on cores that the work needs. */
+  fadeIfStale() {
+    if (this.stale) {
+      this.fading ||= setTimeout(() => this.root.classList.add("lab-stale"), FADE_AFTER_MS);
+      return;
+    }
+    clearTimeout(this.fading);
+    this.fading = 0;
+    this.root.classList.toggle("lab-stale", false);
   }
 
   /** @param {Loss} lost */
