@@ -1,4 +1,4 @@
-"""Keeping a step's memory for the next step.
+"""Keeping a step's memory for the next step, and giving it back once the work is over.
 
 glibc hands every large array back to the system, which then has to clear fresh pages for the next
 one. At BERT-base's size, that is a tenth of a step's time.
@@ -14,13 +14,14 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # mallopt's names for 
 _KEEPING = {_MMAP_MAX: 0, _TRIM_THRESHOLD: -1}
 # Where glibc's own thresholds settle once a program has used large arrays.
 _USUAL = {_MMAP_MAX: 65_536, _MMAP_THRESHOLD: 2**25, _TRIM_THRESHOLD: 2**26}
+_HAS_GLIBC = platform.libc_ver()[0] == "glibc"
 _lock, _runs = threading.RLock(), 0
 
 
 @contextmanager
 def keeping_freed_memory(wanted: bool) -> Iterator[None]:
     """The last run to end gives the memory back."""
-    if not wanted or platform.libc_ver()[0] != "glibc":
+    if not (wanted and _HAS_GLIBC):
         yield
         return
     _count(+1)
@@ -32,10 +33,15 @@ def keeping_freed_memory(wanted: bool) -> Iterator[None]:
 
 def _count(change: int) -> None:
     global _runs
-    library = ctypes.CDLL(None)
     with _lock:
         _runs += change
         for setting, value in (_KEEPING if _runs else _USUAL).items():
-            library.mallopt(setting, value)
+            ctypes.CDLL(None).mallopt(setting, value)
         if not _runs:
-            library.malloc_trim(0)
+            give_back_memory()
+
+
+def give_back_memory() -> None:
+    """glibc keeps what tensors have freed, and more of it the more their shapes vary."""
+    if _HAS_GLIBC:
+        ctypes.CDLL(None).malloc_trim(0)

@@ -1,18 +1,21 @@
 """Where a view's work runs: off the interface's thread, or inline for scripts and tests."""
 
 import atexit
-import ctypes
-import sys
+import os
 import threading
 from collections.abc import Callable
+from functools import partial
+from queue import SimpleQueue
 from typing import Protocol
 
 from lab import devices
+from lab.training.heap import give_back_memory
 
 Job = Callable[[], None]
 
 exiting = threading.Event()
-_THREAD_NAME = "transfer-lab view"
+_THREAD_NAME, _RESTING = "transfer-lab view", "transfer-lab spare"
+_spares: list[SimpleQueue[Job]] = []  # where each resting thread awaits its next work
 
 
 @atexit.register
@@ -28,10 +31,31 @@ def is_any_working() -> bool:
     return any(thread.name == _THREAD_NAME for thread in threading.enumerate())
 
 
-def _give_back_memory() -> None:
-    """glibc keeps what tensors have freed, and more of it the more their shapes vary."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+def is_in_an_app() -> bool:
+    return "VOILA_BASE_URL" in os.environ
+
+
+def _in_a_thread(work: Job) -> None:
+    try:
+        _spares.pop().put(work)
+    except IndexError:
+        inbox: SimpleQueue[Job] = SimpleQueue()
+        inbox.put(work)
+        threading.Thread(None, _serve, _THREAD_NAME, (inbox,), daemon=True).start()
+
+
+def _serve(inbox: SimpleQueue[Job]) -> None:
+    """An app keeps its last thread, as torch takes some milliseconds to set up a new one. Beside
+    other work, such as a notebook's cells, the idle one's OpenMP pool would slow that work."""
+    thread = threading.current_thread()
+    while True:
+        work, thread.name = inbox.get(), _THREAD_NAME
+        work()
+        del work
+        thread.name = _RESTING
+        if not is_in_an_app() or exiting.is_set() or is_any_working() or _spares:
+            return
+        _spares.append(inbox)
 
 
 class Runner(Protocol):
@@ -57,7 +81,7 @@ class ThreadRunner:
             self._waiting[lane] = job
             if lane not in self._running:
                 self._running.add(lane)
-                threading.Thread(None, self._work, _THREAD_NAME, (lane,), daemon=True).start()
+                _in_a_thread(partial(self._work, lane))
 
     def _work(self, lane: str) -> None:
         while True:
@@ -71,7 +95,7 @@ class ThreadRunner:
         devices.end_turns()
         if not self._running:
             devices.release_idle_memory()
-            _give_back_memory()
+            give_back_memory()
 
 
 class InlineRunner:

@@ -18,7 +18,7 @@ from IPython.display import display
 from lab.errors import LabError
 from lab.visitors import visitor_folder
 from widgets.frame.jobs import JobWidget
-from widgets.frame.runners import exiting
+from widgets.frame.runners import exiting, is_in_an_app
 
 WIDTH = 1120  # frame.css knows a still by it
 _QUIET_SECONDS = 3
@@ -27,7 +27,7 @@ _one_browser = threading.Lock()
 
 
 def are_wanted() -> bool:
-    is_app = visitor_folder() or "VOILA_BASE_URL" in os.environ
+    is_app = visitor_folder() or is_in_an_app()
     is_off = os.environ.get("TRANSFER_LAB_STILLS") == "0"
     return hasattr(get_ipython(), "kernel") and not (is_app or is_off)
 

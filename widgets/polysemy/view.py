@@ -9,7 +9,7 @@ from typing import Any, Literal
 from lab.data.gallery import gallery_words
 from widgets.frame.questions import Answer
 from widgets.frame.registry import BERT, ModelSource, Registry
-from widgets.frame.runners import Runner
+from widgets.frame.runners import Runner, is_in_an_app
 from widgets.frame.view import Data, View
 from widgets.polysemy.lineup import Lineup, members
 from widgets.polysemy.pasted import preview_lines
@@ -70,8 +70,7 @@ class Polysemy(View[PolysemySettings]):
             "lineup": lineup,
         }
         super().__init__(PolysemySettings().updated(settings), registry, runner)
-        is_app = "VOILA_BASE_URL" in os.environ
-        if is_app and self._measures_unasked and not (self._job or self.status["absent"]):
+        if is_in_an_app() and self._measures_unasked and not (self._job or self.status["absent"]):
             self._runner.submit(_import_the_painter, "picture")
 
     def _needs(self, settings: PolysemySettings) -> list[str]:

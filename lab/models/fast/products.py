@@ -33,6 +33,8 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x Wᵀ + b."""
     if not is_wide(x, weight):
         return functional.linear(x, weight, bias)
+    if not torch.is_grad_enabled():
+        return _product(x, weight, bias)
     learning: Any = _Linear
     output: Tensor = learning.apply(x, weight, bias)
     return output

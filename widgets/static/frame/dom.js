@@ -28,6 +28,14 @@ export function setText(node, text) {
   return text;
 }
 
+/** Likewise, it sets only those that differ. */
+export function setAttributes(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (node.getAttribute(name) !== String(value)) node.setAttribute(name, value);
+  }
+  return node;
+}
+
 const ruler = document.createElement("canvas").getContext("2d");
 
 export function textWidth(text, pixels, weight = 400) {

@@ -1,6 +1,6 @@
 // The map of a word's uses. Between two layers, the points glide along straight lines.
 
-import { clamp, svg, replace } from "../frame/dom.js";
+import { clamp, svg, replace, setAttributes, setText } from "../frame/dom.js";
 import { onArrows } from "../frame/keyed.js";
 import { colourOf, isTyped } from "./sentence.js";
 
@@ -52,16 +52,15 @@ export class UseMap {
       const axis = index % 2;
       return clamp(room[axis] / 2 + scale * (value - (low[axis] + high[axis]) / 2), em / 2, room[axis] - em / 2);
     });
-    this.radius = em * clamp(Math.sqrt((width * height) / points.length) / (7 * em), 0.16, 0.45);
-    this.circles = points.map((point) => svg("circle", {
+    this.radius = em * clamp(Math.sqrt((width * height) / side.fixed) / (7 * em), 0.16, 0.45);
+    while (this.dots.childElementCount > points.length) this.dots.lastChild.remove();
+    this.circles = points.map((point, index) => setAttributes(this.dots.children[index] ?? this.dots.appendChild(svg("circle")), {
       class: isTyped(point) ? "use typed" : "use", "data-id": point.id,
       r: isTyped(point) ? 0.45 * em : this.radius, fill: colourOf(point),
     }));
-    replace(this.dots, this.circles);
     const isOneDot = side.layers === 1 && high[0] - low[0] < 1e-3 && side.fixed > 1;
-    this.caption.textContent = isOneDot ? `${side.fixed} sentences, one dot` : "";
-    this.caption.setAttribute("x", width / 2);
-    this.caption.setAttribute("y", height / 2 + 2.2 * em);
+    setText(this.caption, isOneDot ? `${side.fixed} sentences, one dot` : "");
+    setAttributes(this.caption, { x: width / 2, y: height / 2 + 2.2 * em });
   }
 
   /** The pixel position of a point at a layer, which need not be a whole number. */
@@ -95,8 +94,7 @@ export class UseMap {
     this.points.forEach((point, index) => {
       const [x, y] = this.at(index, layer);
       const faint = sense === null ? focus === null : point.sense !== sense;
-      this.circles[index].setAttribute("cx", x);
-      this.circles[index].setAttribute("cy", y);
+      setAttributes(this.circles[index], { cx: x, cy: y });
       this.circles[index].classList.toggle("faint", faint);
       if (!trails || faint) return;
       const route = this.route(index, Math.max(0, layer - TRAIL_LAYERS), layer);
@@ -111,7 +109,6 @@ export class UseMap {
     const nearest = [...this.side.sentences.indices.row(Math.round(layer), focus)].slice(0, LINKED_NEIGHBOURS);
     this.links.setAttribute("d", nearest.map((other) => `M${x},${y}L${this.at(other, layer)}`).join(""));
     this.journey.setAttribute("d", trails ? this.route(focus, 0, layer) : "");
-    const ring = { cx: x, cy: y, r: 0.55 * this.em, fill: colourOf(this.points[focus]) };
-    for (const [name, value] of Object.entries(ring)) this.ring.setAttribute(name, value);
+    setAttributes(this.ring, { cx: x, cy: y, r: 0.55 * this.em, fill: colourOf(this.points[focus]) });
   }
 }

@@ -59,11 +59,11 @@ export class Side {
     if (this.listed !== `${whole} ${focus}`) this.listSentences(whole, focus);
     this.listed = `${whole} ${focus}`;
     const where = side.layers > 1 ? `layer ${whole} · ` : "";
-    panels.map.aside.textContent = where + side.projection.toUpperCase();
+    setText(panels.map.aside, where + side.projection.toUpperCase());
     this.map.paint({ layer, focus, sense });
     if (dotFirst || (side.wordsFollow && this.page.working && this.ranks.side)) return;
     const among = side.words && `by cosine, among ${count(side.words.among)} words${side.words.soFar ? " so far" : ""}`;
-    panels.ranks.aside.textContent = side.notes[focus] || (among ? `${among}${side.layers > 1 ? " · outlined: new at this layer" : ""}` : "");
+    setText(panels.ranks.aside, side.notes[focus] || (among ? `${among}${side.layers > 1 ? " · outlined: new at this layer" : ""}` : ""));
     panels.ranks.aside.classList.toggle("lab-urgent", Boolean(side.notes[focus]));
     this.ranks.paint(side, layer, focus);
     this.curves.paint(side, whole);
