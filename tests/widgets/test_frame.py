@@ -2,7 +2,9 @@
 
 import os
 import platform
+import queue
 import threading
+import weakref
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,7 +17,7 @@ from hypothesis import strategies as st
 
 import lab
 from lab.progress import silent
-from widgets.frame import assets
+from widgets.frame import assets, runners
 from widgets.frame.latest import remember
 from widgets.frame.packing import from_json, to_json
 from widgets.frame.picker import picker_answers
@@ -91,6 +93,27 @@ def test_freed_memory_is_given_back_after_work():
     assert has_run.wait(30)
     during[0].join(30)
     assert during[1] - process.memory_info().rss > 90 * 10**6
+
+
+@pytest.mark.parametrize("is_app", [False, True])
+def test_only_an_app_keeps_its_thread_and_the_thread_keeps_no_job(is_app, monkeypatch):
+    monkeypatch.setattr(runners, "is_in_an_app", lambda: is_app)
+    monkeypatch.setattr(runners, "is_any_working", lambda: False)
+    monkeypatch.setattr(runners, "_spares", [])
+    runner, threads = ThreadRunner(), queue.SimpleQueue()
+
+    def thread_of_a_job():
+        def job():
+            threads.put(threading.current_thread())
+
+        runner.submit(job, "picture")
+        thread, job = threads.get(timeout=30), weakref.ref(job)
+        while thread.is_alive() and not runners._spares:
+            thread.join(0.01)
+        assert job() is None
+        return thread
+
+    assert (thread_of_a_job() is thread_of_a_job()) == is_app
 
 
 def test_stop_goes_back_to_the_picture_on_the_screen():

@@ -1,8 +1,9 @@
 """The life of a view's job: from new settings, through its painter, to the picture or an error."""
 
+import gc
 import threading
 from collections.abc import Callable, Collection, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from importlib import import_module
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -18,7 +19,7 @@ from widgets.frame.colab import ColabWidget, is_host
 from widgets.frame.packing import pack
 from widgets.frame.registry import Registry, unload_models
 from widgets.frame.reporting import plain_sentence, ran_out_of_memory, throttled
-from widgets.frame.runners import Runner, ThreadRunner, exiting
+from widgets.frame.runners import Runner, ThreadRunner, exiting, is_in_an_app
 from widgets.frame.settings import Ceiling, S, Settings
 
 Data = dict[str, Any]
@@ -109,7 +110,9 @@ class JobWidget(ColabWidget, Generic[S]):
 
     @cached_property
     def _own_painter(self) -> Painter[S]:
-        return self._new_painter()
+        painter = self._new_painter()
+        _freeze_what_is_imported()
+        return painter
 
     def _compute(self, settings: S, progress: Progress) -> Iterator[Data]:
         if "_own_painter" not in vars(self):
@@ -267,6 +270,14 @@ class JobWidget(ColabWidget, Generic[S]):
         self._absence.waiting = {}
         changes = self._stand_ins(settings, ("model", "compare", "lineup"))
         self._change(self._absence.stand_in(settings, changes))
+
+
+@cache
+def _freeze_what_is_imported() -> None:
+    """A full collection of garbage would visit all of torch, which stalls an answer for a tenth
+    of a second. In a notebook, the user's own objects would be frozen too."""
+    if is_in_an_app():
+        gc.freeze()
 
 
 class _Picture(dict[str, Any]):
