@@ -22,7 +22,7 @@ from lab.finetuning.settings import Tuning
 from lab.model import Model
 from lab.models.backbone import Batch
 from lab.models.bert import Bert
-from lab.pretraining.packed import top_layer
+from lab.pretraining.packed import first_places, top_layer
 from lab.pretraining.transformer import guessing_loss
 from lab.training.objective import Slice, Tensors, chance
 
@@ -145,8 +145,7 @@ class Task(Layered):
     def _top_of_bert(self, tensors: Tensors) -> Tensor:
         ids, shape = tensors["ids"], self.head.shape
         reads_only_first = shape.is_pooled and shape.pooling == "first" and not shape.lstm_width
-        firsts = torch.arange(len(ids), device=ids.device) * ids.shape[1]
-        read = firsts if reads_only_first and "guessing" not in tensors else None
+        read = first_places(ids) if reads_only_first and "guessing" not in tensors else None
         return top_layer(self.backbone, Batch(ids, tensors["real"], tensors["segments"]), read)
 
     def _task_loss(self, scores: Tensor, targets: Tensor) -> Tensors:

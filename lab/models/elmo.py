@@ -20,6 +20,7 @@ from torch.nn import functional
 from lab.models.backbone import STATES_ONLY, Backbone, Batch, Reading, Request
 from lab.models.elmo_lstm import over_time
 from lab.models.fast.dropout import Dropout
+from lab.models.fast.linear import Linear
 from lab.models.lstm import LstmWeights, State, Step, lstm_steps
 from lab.text.characters import CHARACTERS, FILLER, spell_all
 from lab.text.tokenizer import Tokenizer
@@ -62,7 +63,7 @@ class CharacterCnn(nn.Module):
         self.activation = {"relu": torch.relu, "tanh": torch.tanh}[settings.activation]
         features = sum(count for _, count in settings.filters)
         self.highways = nn.Sequential(*(Highway(features) for _ in range(settings.highways)))
-        self.projection = nn.Linear(features, settings.width)
+        self.projection = Linear(features, settings.width)
         nn.init.uniform_(self.characters.weight, -1, 1)
         nn.init.normal_(self.projection.weight, std=features**-0.5)
 
@@ -90,7 +91,7 @@ class Highway(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.transform, self.gate = nn.Linear(width, width), nn.Linear(width, width)
+        self.transform, self.gate = Linear(width, width), Linear(width, width)
         for linear, bias in ((self.transform, 0.0), (self.gate, -2.0)):  # at first, mostly x
             nn.init.normal_(linear.weight, std=width**-0.5)
             nn.init.constant_(linear.bias, bias)

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from lab.models.fast.products import stacked
 from lab.models.lstm import LstmWeights, State
 
 # Each multiplies a gradient by a function's slope, which it works out from the function's result.
@@ -22,7 +23,7 @@ def over_time(x: Tensor, state: State, weights: LstmWeights) -> tuple[Tensor, St
     assert weights.projection is not None
     _, batch, tokens, width = x.shape
     x = x.transpose(1, 2).reshape(2, tokens * batch, width)
-    from_input = torch.baddbmm(weights.bias, x, weights.input).view(2, tokens, batch, -1)
+    from_input = stacked(x, weights.input, weights.bias).view(2, tokens, batch, -1)
     # Under mixed precision the products are narrow, but the cells add up in full precision.
     narrow = from_input.dtype
     matrices = weights.hidden.to(narrow), weights.projection.to(narrow)
@@ -96,6 +97,6 @@ class _OverTime(torch.autograd.Function):
             _write(d_o, _through_sigmoid, d_wide * squashed, o)
             _write(d_g, _through_tanh, d_c * i, g)
             d_c = d_c * f
-        d_hidden = outputs[:, :-1].flatten(1, 2).mT @ d_gates.flatten(1, 2)
-        d_projection = torch.cat(steps[7::8], dim=1).mT @ d_outputs.flatten(1, 2)
+        d_hidden = stacked(outputs[:, :-1].flatten(1, 2).mT, d_gates.flatten(1, 2))
+        d_projection = stacked(torch.cat(steps[7::8], dim=1).mT, d_outputs.flatten(1, 2))
         return d_gates, d_hidden, d_projection, None, None, None, None

@@ -16,7 +16,7 @@ from lab.pretraining import bert
 from lab.pretraining.bert_pairs import Chunks
 from lab.pretraining.bert_settings import BertTraining
 from lab.pretraining.order import shuffled
-from lab.pretraining.packed import top_layer
+from lab.pretraining.packed import first_places, top_layer
 from lab.pretraining.recipe import Text
 from lab.pretraining.transformer import TransformerObjective
 from lab.text import masking
@@ -112,7 +112,7 @@ class BertObjective(TransformerObjective):
 
     def forward(self, tensors: Tensors, carried: Tensors) -> tuple[Tensors, Tensors]:
         batch = Batch(tensors["ids"], tensors["real"], tensors["segments"])
-        firsts = torch.arange(len(batch.ids), device=batch.ids.device) * batch.ids.shape[1]
+        firsts = first_places(batch.ids)
         read = [tensors["places"], firsts, tensors.get("edges", firsts).flatten()]
         top = top_layer(self.backbone, batch, torch.cat(read))  # (batch, token, width)
         asked = tensors["places"], tensors["targets"]

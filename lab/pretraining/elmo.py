@@ -32,6 +32,7 @@ from torch.nn import functional
 
 from lab.model import Model
 from lab.models.elmo import Elmo, SharedSoftmax, WordEncoder
+from lab.models.fast.products import linear
 from lab.models.lstm import State
 from lab.pretraining.recipe import Text
 from lab.pretraining.streams import Ids, Stream, StreamSettings, Walk, carried_on, to_carry
@@ -220,7 +221,7 @@ def sampled_losses(
     own, others = functional.embedding(words, softmax.weight).split(sizes)
     own_bias, other_biases = (softmax.bias.index_select(0, words) - log_chances).split(sizes)
     right: Tensor = (x * own).sum(dim=1) + own_bias  # (token,)
-    wrong = functional.linear(x, others, other_biases).float().logsumexp(dim=1)  # all rivals as one
+    wrong = linear(x, others, other_biases).float().logsumexp(dim=1)  # all rivals as one
     is_rival = (targets[:, None] == rivals).any(dim=1)  # then it has been counted already
     return torch.where(is_rival, wrong, torch.logaddexp(right, wrong)) - right
 

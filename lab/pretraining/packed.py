@@ -50,6 +50,11 @@ def top_layer(backbone: Backbone, batch: Batch, read: Tensor | None = None) -> T
     return top.view(*batch.ids.shape, -1)
 
 
+def first_places(ids: Tensor) -> Tensor:
+    """Those of each row's first token, counted as for `read`."""
+    return torch.arange(len(ids), device=ids.device) * ids.shape[1]
+
+
 def _rounded(numbers: Tensor, unit: int = 1) -> Tensor:
     """With spare ones at the end. Every new count of tokens would compile new kernels."""
     return functional.pad(numbers, (0, -len(numbers) % (_TOKENS_ROUNDED * unit)))

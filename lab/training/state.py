@@ -12,7 +12,7 @@ from lab.training.objective import Objective, Tensors, TrainingError
 from lab.training.plan import Plan
 from lab.training.process_group import ProcessGroup
 
-_MANY_WEIGHTS = 4_000_000
+_MANY_WEIGHTS, _MANY_BYTES_A_STEP = 4_000_000, 2**28
 
 
 class State:
@@ -39,7 +39,9 @@ class State:
             self.optimiser.products = torch.bfloat16
 
         weights = sum(each.numel() for each in objective.parameters())
-        self.is_large_on_cpu = world.device.type == "cpu" and weights > _MANY_WEIGHTS
+        step_bytes = objective.rows * objective.row_bytes
+        is_large = weights > _MANY_WEIGHTS or step_bytes > _MANY_BYTES_A_STEP
+        self.is_large_on_cpu = world.device.type == "cpu" and is_large
         accumulate = int(world.greatest([accumulate])[0])
         self.slices = world.slices(objective.rows, accumulate)
         self.slice_count = accumulate * world.size

@@ -47,6 +47,14 @@ def outer_sum(a: Tensor, b: Tensor) -> Tensor:
     return linear(a.T, b.T) if a.shape[1] <= 8 * b.shape[1] else linear(b.T, a.T).T
 
 
+def stacked(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
+    """a @ b + bias, for (matrix, row, inner), (matrix, inner, column) and (matrix, 1, column)."""
+    if not is_wide(a[0], b[0].T):
+        return a @ b if bias is None else torch.baddbmm(bias, a, b)
+    biases = [None] * len(a) if bias is None else list(bias[:, 0])
+    return torch.stack([linear(*each) for each in zip(a, b.mT, biases, strict=True)])
+
+
 def wide_products(ids: Tensor) -> AbstractContextManager[Any]:
     """Within it, another library's network reads these ids with `linear` too."""
     pays = _HAS_WIDE_KERNELS and not torch.compiler.is_compiling() and ids.numel() > 8

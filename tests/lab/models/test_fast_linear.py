@@ -43,6 +43,20 @@ def test_onednn_gives_the_plain_product_and_gradients(monkeypatch, is_transposed
     torch.testing.assert_close(*(torch.autograd.grad(each, learning, wanted) for each in found))
 
 
+@pytest.mark.parametrize("is_wide", [False, torch.backends.mkldnn.is_available()])
+@pytest.mark.parametrize("has_bias", [False, True])
+def test_stacked_matrices_give_the_plain_product_and_gradients(monkeypatch, is_wide, has_bias):
+    monkeypatch.setattr(products, "_HAS_WIDE_KERNELS", is_wide)
+    monkeypatch.setattr(products, "_LEAST_PRODUCTS", 1)
+    torch.manual_seed(0)
+    shapes = [(2, 5, 6), (2, 6, 7), *[(2, 1, 7)] * has_bias]
+    a, b, *bias = given = [torch.randn(each, requires_grad=True) for each in shapes]
+    found = products.stacked(*given), a @ b + sum(bias)
+    torch.testing.assert_close(*found)
+    wanted = torch.randn_like(found[0])
+    torch.testing.assert_close(*(torch.autograd.grad(each, given, wanted) for each in found))
+
+
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="This torch has no oneDNN.")
 def test_another_librarys_layer_takes_the_same_way(monkeypatch):
     monkeypatch.setattr(products, "_HAS_WIDE_KERNELS", True)
