@@ -19,6 +19,10 @@ class Place:
     is_blank: bool
 
 
+def without_blanks(text: str) -> str:
+    return re.sub(_BLANK, " ", text, flags=re.IGNORECASE)
+
+
 def with_mask_tokens(text: str, tokenizer: Tokenizer) -> tuple[str, list[Place]]:
     """The text with this model's own mask token for each blank, and where its words went."""
     mask = tokenizer.token(tokenizer.roles["mask"]) if "mask" in tokenizer.roles else "[MASK]"

@@ -86,10 +86,12 @@ class Masking(View[MaskingSettings]):
         return [settings.model, *[settings.compare] * (settings.tab in ("input", "blanks"))]
 
     def _typed(self, settings: MaskingSettings) -> list[str]:
+        from lab.tasks.typed_blanks import without_blanks
+
         screens = {
             "input": settings.pair,
             "vocabulary": [],
-            "blanks": [settings.sentence],
+            "blanks": [without_blanks(settings.sentence)],
             "itself": [settings.phrase],
             "next": settings.pair,
         }

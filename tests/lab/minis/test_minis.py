@@ -98,6 +98,13 @@ def test_unknown_and_rare_words_are_named(view):
     assert data["wordNote"] == "Unknown to bert-mini: 😀 · Rare for bert-mini: laptop"
 
 
+@pytest.mark.parametrize("blank", ["___", "[MASK]", "<mask>"])
+def test_a_blank_is_not_named_as_a_rare_word(blank):
+    view = Masking("bert-mini", runner=InlineRunner())
+    view.update(tab="blanks", sentence=f"The laptop is {blank}.")
+    assert view.data["wordNote"] == "Rare for bert-mini: laptop"
+
+
 @pytest.mark.slow
 def test_word2vec_mini_has_the_scores_on_its_card(shared_data, monkeypatch):
     monkeypatch.setenv("TRANSFER_LAB_DATA", os.fspath(shared_data))
