@@ -36,8 +36,9 @@ class ThisPython(KernelSpecManager):
     def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
         # Relative paths start where the server was started. -P keeps that folder, which may hold
         # a "lab" of its own, off the import path.
-        start = "import os, sys; os.chdir(sys.argv.pop(1)); from ipykernel import kernelapp; "
-        start += "kernelapp.launch_new_instance()"
+        start = "import os, sys; os.chdir(sys.argv.pop(1)); "
+        start += "sys.modules['debugpy'] = None; "  # no page has a debugger, which takes 7 MB
+        start += "from ipykernel import kernelapp; kernelapp.launch_new_instance()"
         folder = str(arriving.get() or Path.cwd())
         launch = [sys.executable, "-P", "-c", start, folder, "-f", "{connection_file}"]
         options = ["--HistoryManager.enabled=False", "--InteractiveShellApp.ignore_cwd=True"]
