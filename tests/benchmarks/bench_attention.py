@@ -5,7 +5,8 @@ until the picture is drawn, against the data in bertviz's page. Ours holds only 
 `attention_bytes_all`: the same, and also the answer that opening each head brings, at full size.
 `attention_draw`: from a text of 64 tokens and a loaded model to the painted picture. Both sides
 read the text, pack the numbers and draw them. bertviz's libraries are local, and its page is read
-from a file, which spares it the trip through the kernel that ours makes.
+from a file, which spares it the trip through the kernel that ours makes. But it is a new page each
+time, with a line for every weight of a layer, where ours is open and draws thumbnails and one head.
 """
 
 import statistics

@@ -5,7 +5,8 @@ with all its hidden states, in batches of 32 of similar length. Every fourth bat
 change to the lab moves this yardstick.
 
 `first_use`: from choosing BERT-base in Polysemy, with empty caches, until the picture has its map,
-its nearest sentences and nearest words. "whole" is the wait until the index of words is complete.
+its nearest sentences and nearest words, in Python alone and after its imports. "whole" is the wait
+until the index of words is complete.
 `prepare`: `transfer-lab prepare` with empty caches, numba's included, but with the models already
 downloaded. Its yardstick is the sum of BERT-base's and GPT-2's reading times.
 """

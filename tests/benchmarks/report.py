@@ -40,8 +40,8 @@ GOALS = {
 BESIDES = {
     "everything": "{} s until everything has followed",
     "alone": "{} s for one visitor",
+    "seconds": "That is {} s",
     "whole": "{} readings until the index is whole",
-    "seconds": "{} s",
 }
 
 

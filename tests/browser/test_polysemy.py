@@ -300,6 +300,22 @@ def test_the_families_read_one_sentence_side_by_side(open_app):
     expect(settle(view).locator(".column:visible")).to_have_count(0)
 
 
+def test_a_typed_sentence_is_never_shown_with_anothers_words(open_app, page):
+    view = open_app("polysemy", model="bert-mini")
+    page.evaluate("""() => {
+      const text = (selector) => document.querySelector(selector).textContent;
+      const words = document.querySelector(".ranks-panel .lab-content");
+      const isShown = () => getComputedStyle(words).opacity !== "0";
+      window.seen = new Set();
+      new MutationObserver(() => text(".strip").includes("Dogs") && isShown()
+        && seen.add([...words.querySelectorAll(".pill .word")].map((w) => w.textContent).join()))
+        .observe(document.querySelector(".lab-body"), { subtree: true, childList: true });
+    }""")
+    before = words(view)
+    type_in(view, "Dogs play outside.")
+    assert page.evaluate("[...seen]") == [",".join(words(view))] != [",".join(before)]
+
+
 @pytest.mark.slow
 def test_typed_sentences_arrive_in_steady_steps_and_end_in_pythons_picture(
     open_app, page, tmp_path

@@ -52,7 +52,7 @@ export class Side {
     this.map.load(side, this.page.data.points);
   }
 
-  /** With `dotFirst`, the other words and the curves stay as they are for now. */
+  /** With `dotFirst`, the curves stay as they are for now, and the last sentence's words are hidden. */
   paint({ layer, focus, sense, dotFirst }) {
     const { side, panels } = this;
     const whole = Math.round(layer);
@@ -61,7 +61,8 @@ export class Side {
     const where = side.layers > 1 ? `layer ${whole} · ` : "";
     setText(panels.map.aside, where + side.projection.toUpperCase());
     this.map.paint({ layer, focus, sense });
-    if (dotFirst || (side.wordsFollow && this.page.working && this.ranks.side)) return;
+    const wordsFollow = Boolean(dotFirst || (side.wordsFollow && this.page.working && this.ranks.side));
+    if (panels.ranks.root.classList.toggle("outdated", wordsFollow)) return;
     const among = side.words && `by cosine, among ${count(side.words.among)} words${side.words.soFar ? " so far" : ""}`;
     setText(panels.ranks.aside, side.notes[focus] || (among ? `${among}${side.layers > 1 ? " · outlined: new at this layer" : ""}` : ""));
     panels.ranks.aside.classList.toggle("lab-urgent", Boolean(side.notes[focus]));
