@@ -69,8 +69,7 @@ def bert_twin(size: Size, laptop_steps: int, **changes: Any) -> Pretrained:
         return Pretrained("bert", "wikitext103::train", "base", 1_000_000, changes)
     if size.scale == "gpu":
         shape = {"length": 128, "context": 384, "batch": 128, "rate": 3e-3, "warm_up": 200}
-        settings = _SMALL | shape | {"compile": True} | changes
-        return Pretrained("bert", "litbank", "mini", _GPU_STEPS, settings)
+        return Pretrained("bert", "litbank", "mini", _GPU_STEPS, _SMALL | shape | changes)
     if size.scale == "laptop":
         shape = {"vocabulary": 4096, "width": 96, "heads": 3, "length": 64, "context": 192}
         settings = _SMALL | shape | {"batch": 32} | changes
