@@ -61,6 +61,7 @@ def test_each_screen_opens_finished_and_is_saved(open_app, page, tmp_path, publi
     expect(view.locator(".curve .lab-legend text")).to_contain_text(
         ["GPT-2", "SmolLM2-135M", "chance"]
     )
+    hosts.explored(view.locator(".curve"))
     assert view.locator(".curve .nsewdrag").bounding_box()["width"] > 300
     press(view, "0")
     expect(view.locator(".exact .example")).to_have_count(0)
