@@ -6,6 +6,7 @@ one. At BERT-base's size, that is a tenth of a step's time.
 
 import ctypes
 import platform
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,8 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # mallopt's names for 
 _KEEPING = {_MMAP_MAX: 0, _TRIM_THRESHOLD: -1}
 # Where glibc's own thresholds settle once a program has used large arrays.
 _USUAL = {_MMAP_MAX: 65_536, _MMAP_THRESHOLD: 2**25, _TRIM_THRESHOLD: 2**26}
-_HAS_GLIBC = platform.libc_ver()[0] == "glibc"
+# On other systems, `libc_ver` would search Python's own file, each time that a view starts.
+_HAS_GLIBC = sys.platform == "linux" and platform.libc_ver()[0] == "glibc"
 _lock, _runs = threading.RLock(), 0
 
 

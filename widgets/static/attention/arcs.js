@@ -1,6 +1,6 @@
 // A sentence with arrows from each query to its keys: forwards above the line, backwards below it.
 
-import { el, shortened, svg, textWidth } from "../frame/dom.js";
+import { el, setAttributes, shortened, svg, textWidth } from "../frame/dom.js";
 import { refill } from "../frame/keyed.js";
 
 export class Arcs {
@@ -31,9 +31,7 @@ export class Arcs {
       return [unit, { x, node: this.word(unit, labels[index], x, wide, usable(unit)) }];
     }));
     if (!this.picture) this.scroller.append(this.picture = svg("svg", { class: "arcs" }));
-    for (const [name, value] of Object.entries({ width: Math.floor(width), height: this.height })) {
-      this.picture.setAttribute(name, value);
-    }
+    setAttributes(this.picture, { width: Math.floor(width), height: this.height });
     refill(this.picture, this.lines, [...this.words.values()].map(({ node }) => node));
   }
 
